@@ -1,0 +1,46 @@
+# Every target sets up .venv itself: Python 3.11 or later and make are all that is needed.
+PYTHON ?= python3
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+READY := .venv/.ready
+
+ifneq ($(wildcard ../shared/data),)
+export FACETEX_DATA ?= $(abspath ../shared/data)
+endif
+
+.PHONY: demo lab test test-all bench lint setup
+
+demo: $(READY)  ## Super-resolve a face and say where the picture is
+	$(BIN)/facetex demo -o data/work/demo
+
+lab: $(READY)  ## Open the notebooks in JupyterLab
+	$(BIN)/facetex lab
+
+test: $(READY)  ## The quick tests
+	$(BIN)/python -m pytest -m "not slow"
+
+test-all: $(READY)  ## Also the browser, London and installation tests
+	$(BIN)/python -m pytest
+
+bench: $(READY)  ## Time the kernels and the sliders
+	$(BIN)/python -m benchmarks
+
+lint: $(READY)  ## Style, types and the import contracts
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+setup: $(READY)
+
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11) and 'facetex needs Python 3.11 or later: make PYTHON=python3.11')"
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --disable-pip-version-check -q -c constraints.txt -e ".[dev,bench,bfm,cluster]"
+	@$(BIN)/python -c "import cv2" 2>/dev/null || $(MAKE) --no-print-directory headless-opencv
+	touch $@
+
+# opencv-python needs the system's libGL, which servers lack. facetex opens no windows.
+.PHONY: headless-opencv
+headless-opencv:
+	$(BIN)/python -m pip uninstall -q -y opencv-python opencv-python-headless
+	$(BIN)/python -m pip install --disable-pip-version-check -q -c constraints.txt opencv-python-headless

@@ -1,0 +1,30 @@
+# From the root of the checkout: micromamba create -f environment.yml (or conda env create)
+name: facetex
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - filelock>=3.16
+  - ipykernel>=6.29
+  - ipywidgets>=8.1
+  - jupyterlab>=4.4
+  - matplotlib-base>=3.9
+  - numba>=0.61
+  - numpy>=2.1
+  - papermill>=2.6
+  - pillow>=11.3
+  - platformdirs>=4.3
+  - pooch>=1.8
+  - pythreejs>=2.4.2
+  - pyyaml>=6.0
+  - scikit-image>=0.25
+  - scipy>=1.15
+  - threadpoolctl>=3.5
+  - tqdm>=4.66
+  - trimesh>=4.6
+  - pip
+  - pip:
+      # conda-forge's OpenCV 5.0 cannot run the landmark network
+      - opencv-python>=4.14,!=5.0.*
+      - -e .

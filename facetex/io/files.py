@@ -1,0 +1,95 @@
+"""Writing files safely: whole or not at all, never over an input, and text as text."""
+
+import csv
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from facetex.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def atomic(path: PathLike) -> Iterator[Path]:
+    """Yield a hidden temporary path with the same suffix, which replaces `path` on success.
+
+    Missing folders are made. After an error, a kill or a full disk, `path` is as it was.
+    """
+    target = Path(path).resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    temporary = target.with_name(f".partial-{secrets.token_hex(6)}{Path(path).suffix}")
+    try:
+        yield temporary
+        with temporary.open("r+b") as file:
+            os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            shutil.copymode(target, temporary)
+        temporary.replace(target)
+    except OSError as error:
+        if error.errno and str(error.filename or temporary) == str(temporary):
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        raise
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def check_output(path: PathLike, inputs: Iterable[object] = ()) -> None:
+    """Refuse an output that is one of `inputs` under any name, or that could not be written.
+
+    Inputs that are not paths (arrays, None) are ignored.
+    """
+    path = Path(path)
+    for source in inputs:
+        if not isinstance(source, str | os.PathLike):
+            continue
+        if path.exists() and Path(source).exists() and path.samefile(source):
+            raise InputError(f"{path}: the output would overwrite an input; choose another name")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not folder.is_dir():
+        raise InputError(f"{path}: cannot be written, because {folder} is not a folder")
+    if not os.access(path if path.is_dir() else folder, os.W_OK):
+        raise InputError(f"{path}: cannot be written, because the folder is read-only")
+
+
+def check_suffix(path: PathLike, suffixes: Iterable[str]) -> str:
+    """The lower-case suffix of an output file, which must be one of `suffixes`."""
+    suffix, known = Path(path).suffix.lower(), list(suffixes)
+    if suffix not in known:
+        raise InputError(f"{path}: the output's name must end in one of {', '.join(known)}")
+    if Path(path).is_dir():
+        raise InputError(f"{path}: the output is a folder, but must be a file")
+    return suffix
+
+
+def read_text(path: PathLike) -> str:
+    """The text of a user's UTF-8 file, whatever its line endings and byte-order mark."""
+    try:
+        text = Path(path).read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    if "\0" in text:
+        raise InputError(f"{path}: not UTF-8 text (UTF-16 or binary?); save it as UTF-8")
+    return text
+
+
+def write_csv(path: PathLike, rows: Iterable[Mapping[str, object]]) -> None:
+    """Write one line a row, with every key as a column, so that spreadsheets see no formula."""
+    rows = list(rows)
+    columns = list(dict.fromkeys(key for row in rows for key in row))
+    with atomic(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(map(_inert, columns))
+        writer.writerows([_inert(row.get(column)) for column in columns] for row in rows)
+
+
+def _inert(cell: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would evaluate."""
+    if isinstance(cell, os.PathLike):
+        cell = os.fspath(cell)
+    if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{cell}"
+    return cell
