@@ -87,6 +87,7 @@ class Photo:
 
 
 Encoded = PathLike | bytes | bytearray | memoryview
+_ENCODED = (str, os.PathLike, bytes, bytearray, memoryview)
 ImageSource = Encoded | np.ndarray | Image.Image | Photo
 
 
@@ -104,7 +105,7 @@ def read_photo(source: ImageSource, *, name: str | None = None) -> Photo:
     if isinstance(source, Image.Image):
         with _decoding(name):
             array = _upright(_to_array(source), source)
-    elif isinstance(source, Encoded):
+    elif isinstance(source, str | os.PathLike | bytes | bytearray | memoryview):
         with _opened(source, name) as image:
             array = _decode(image, source)
     else:
@@ -114,7 +115,7 @@ def read_photo(source: ImageSource, *, name: str | None = None) -> Photo:
 
 def photo_size(source: ImageSource) -> tuple[int, int]:
     """Upright ``(height, width)``. Of a file, only the header is read."""
-    if not isinstance(source, Encoded):
+    if not isinstance(source, str | os.PathLike | bytes | bytearray | memoryview):
         return read_photo(source).shape
     with _opened(source, _name_of(source)) as image:
         # Pillow reports a TIFF's size upright, and would decode a PNG in search of late EXIF.

@@ -153,9 +153,8 @@ def _rows(text: str) -> list[_Row]:
     """Split each line at semicolons or tabs (then a comma is a decimal mark), commas or spaces."""
     rows = []
     for number, line in enumerate(text.splitlines(), 1):
-        line = line.strip()
-        delimiter = next((mark for mark in ";\t," if mark in line), None)
-        cells = next(csv.reader([line], delimiter=delimiter or " ", skipinitialspace=True), [])
+        delimiter = next((mark for mark in ";\t," if mark in line.strip()), " ")
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
         cells = [cell.strip() for cell in cells]
         if any(cells):
             rows.append(_Row(number, cells, [_number(cell) for cell in cells]))
