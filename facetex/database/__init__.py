@@ -1,0 +1,1 @@
+"""The patch database: example textures, their overlap terms, and the file."""

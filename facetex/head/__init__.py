@@ -1,0 +1,1 @@
+"""The morphable head model, its landmarks, and fitting it to photos."""

@@ -1,0 +1,1 @@
+"""Cameras, the rasteriser, image formation and lighting. Knows nothing of faces."""

@@ -1,0 +1,1 @@
+"""From observations to a texture: costs, belief propagation and the estimators."""

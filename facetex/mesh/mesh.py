@@ -55,6 +55,12 @@ class Mesh:
         parts = np.array([[a, ab, ca], [ab, b, bc], [ca, bc, c], [ab, bc, ca]])
         return Mesh(self.to_samples(self.vertices), parts.transpose(2, 0, 1).reshape(-1, 3))
 
+    @cached_property
+    def upsampling(self) -> sparse.csr_array:
+        """`to_samples` as an ``(F, N)`` matrix."""
+        middles = interpolation(self.edges, np.full(self.edges.shape, 0.5), len(self.vertices))
+        return sparse.vstack([sparse.eye_array(len(self.vertices), dtype="f4"), middles], "csr")
+
     def to_samples(self, values: np.ndarray) -> np.ndarray:
         """Interpolate per-vertex values to the samples; a mask holds where both ends hold."""
         first, second = (values.take(end, axis=0) for end in self.edges.T)

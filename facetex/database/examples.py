@@ -1,0 +1,185 @@
+"""The example textures, and the few products that every estimator takes of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numba import njit, prange
+from scipy import sparse
+
+_UNIT = np.float32(1 / 255)
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """K textures on F samples.
+
+    ``stored`` is ``(F, 3, columns)`` in 8 bits, and is never copied: the examples are the columns
+    that are ``active``, followed, if there is a ``mirror`` permutation, by their mirror images.
+    """
+
+    stored: np.ndarray
+    active: np.ndarray
+    mirror: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.active) * len(self._rows)
+
+    @cached_property
+    def _rows(self) -> np.ndarray:
+        """For the plain and the mirrored examples, the stored row of each sample."""
+        plain = np.arange(len(self.stored), dtype=np.int32)
+        return np.array([plain] if self.mirror is None else [plain, self.mirror])
+
+    @cached_property
+    def columns(self) -> np.ndarray:
+        """Each example's stored column."""
+        return np.tile(self.active, len(self._rows))
+
+    @cached_property
+    def flipped(self) -> np.ndarray:
+        """1 for each example that is a mirror image, else 0."""
+        return np.arange(len(self)) // len(self.active)
+
+    def texture(self, label: int) -> np.ndarray:
+        """One example as float32. Shape ``(F, 3)``."""
+        return self.stored[:, :, self.columns[label]][self._rows[self.flipped[label]]] * _UNIT
+
+    def project(self, operator: sparse.csr_array) -> np.ndarray:
+        """``operator @ texture`` for every example (eq. 9). Shape ``(n, 3, K)``."""
+        return _project(*_parts(operator), self.stored, self._rows, self.active)
+
+    def centred(self, samples: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Some examples at some samples, less their means: ``(3, n, C)``, and ``(3, C)`` means."""
+        which = self.flipped[labels], self.columns[labels]
+        return _centred(self.stored, self._rows, samples, *which)
+
+    def mosaic(
+        self, blend: sparse.csr_array, labels: np.ndarray, gain: np.ndarray, offset: np.ndarray
+    ) -> np.ndarray:
+        """Σ_m blend[i, m]·(gain[m]·t + offset[m]), t being example ``labels[m]``. ``(F, 3)``."""
+        which = self.flipped[labels], self.columns[labels]
+        affine = np.asarray(gain * _UNIT, np.float32), np.asarray(offset, np.float32)
+        return _mosaic(*_parts(blend), self.stored, self._rows, *which, *affine)
+
+    def combine(self, windows: sparse.csr_array, weights: np.ndarray) -> np.ndarray:
+        """Σ_m windows[i, m]·Σ_k weights[m, k]·t_k(i), for ``(F, M)`` windows. ``(F, 3)``."""
+        spread = np.zeros((len(weights), len(self._rows), self.stored.shape[2]), np.float32)
+        spread[:, :, self.active] = weights.reshape(*spread.shape[:2], -1) * _UNIT
+        return _combine(*_parts(windows), self.stored, self._rows, spread.reshape(len(weights), -1))
+
+
+def _parts(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A matrix's arrays in the one set of types that the kernels are compiled for."""
+    starts, columns = (np.asarray(part, np.int32) for part in (matrix.indptr, matrix.indices))
+    return starts, columns, np.asarray(matrix.data, np.float32)
+
+
+@njit(cache=True, parallel=True, fastmath=True)
+def _project(
+    starts: np.ndarray,
+    samples: np.ndarray,
+    shares: np.ndarray,
+    stored: np.ndarray,
+    rows: np.ndarray,
+    active: np.ndarray,
+) -> np.ndarray:
+    width, count = stored.shape[2], len(active)
+    flat = stored.reshape(len(stored), -1)
+    out = np.empty((len(starts) - 1, 3, len(rows) * count), np.float32)
+    for r in prange(len(out)):
+        total = np.empty(3 * width, np.float32)
+        for side in range(len(rows)):
+            total.fill(0)
+            for entry in range(starts[r], starts[r + 1]):
+                share, row = shares[entry] * _UNIT, flat[rows[side, samples[entry]]]
+                for k in range(len(row)):
+                    total[k] += share * np.float32(row[k])
+            for channel in range(3):
+                for k in range(count):
+                    out[r, channel, side * count + k] = total[channel * width + active[k]]
+    return out
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _centred(
+    stored: np.ndarray,
+    rows: np.ndarray,
+    samples: np.ndarray,
+    flipped: np.ndarray,
+    columns: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    count = len(columns)
+    values, means = np.empty((3, len(samples), count), np.float32), np.zeros((3, count), np.float32)
+    flat, width = stored.reshape(-1), stored.shape[2]
+    for i in range(len(samples)):
+        plain, mirrored = rows[0, samples[i]] * 3 * width, rows[-1, samples[i]] * 3 * width
+        for k in range(count):
+            at = (mirrored if flipped[k] else plain) + columns[k]
+            for channel in range(3):
+                values[channel, i, k] = flat[np.uint64(at + channel * width)]
+    for channel in range(3):
+        mean = means[channel]
+        for i in range(len(samples)):
+            for k in range(count):
+                mean[k] += values[channel, i, k]
+        for k in range(count):
+            mean[k] *= _UNIT / np.float32(len(samples))
+        for i in range(len(samples)):
+            for k in range(count):
+                values[channel, i, k] = values[channel, i, k] * _UNIT - mean[k]
+    return values, means
+
+
+@njit(cache=True, parallel=True, fastmath=True)
+def _mosaic(
+    starts: np.ndarray,
+    patches: np.ndarray,
+    shares: np.ndarray,
+    stored: np.ndarray,
+    rows: np.ndarray,
+    flipped: np.ndarray,
+    columns: np.ndarray,
+    gain: np.ndarray,
+    offset: np.ndarray,
+) -> np.ndarray:
+    out = np.zeros((len(stored), 3), np.float32)
+    for i in prange(len(out)):
+        for entry in range(starts[i], starts[i + 1]):
+            m = patches[entry]
+            row, column = rows[flipped[m], i], columns[m]
+            for c in range(3):
+                out[i, c] += shares[entry] * (gain[m, c] * stored[row, c, column] + offset[m, c])
+    return out
+
+
+@njit(cache=True, parallel=True, fastmath=True)
+def _combine(
+    starts: np.ndarray,
+    windows: np.ndarray,
+    shares: np.ndarray,
+    stored: np.ndarray,
+    rows: np.ndarray,
+    weights: np.ndarray,
+) -> np.ndarray:
+    width, chunk = stored.shape[2], 512
+    out = np.zeros((len(stored), 3), np.float32)
+    for first in prange((len(out) + chunk - 1) // chunk):
+        local = np.empty(weights.shape[1], np.float32)
+        for i in range(first * chunk, min(len(out), (first + 1) * chunk)):
+            local.fill(0)
+            for entry in range(starts[i], starts[i + 1]):
+                share, row = shares[entry], weights[windows[entry]]
+                for k in range(len(row)):
+                    local[k] += share * row[k]
+            for side in range(len(rows)):
+                colours, part = stored[rows[side, i]], local[side * width : (side + 1) * width]
+                red = green = blue = np.float32(0)
+                for k in range(width):
+                    red += part[k] * np.float32(colours[0, k])
+                    green += part[k] * np.float32(colours[1, k])
+                    blue += part[k] * np.float32(colours[2, k])
+                out[i, 0] += red
+                out[i, 1] += green
+                out[i, 2] += blue
+    return out

@@ -1,0 +1,58 @@
+"""The sums over overlaps from which compatibilities follow, for any gain and offset."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from facetex.database.examples import Examples
+
+
+@dataclass(frozen=True, eq=False)
+class OverlapTerms:
+    """For E edges and C labels a side, with each example centred on its mean over the overlap.
+
+    ``products`` ``(E, 3, C, C)`` holds S_pq = Σ t_p·t_q; ``squares`` and ``means``
+    ``(E, 2, 3, C)`` hold S_pp and the means at each end; ``sizes`` ``(E,)`` counts vertices.
+    Centring keeps float32 from cancelling when the terms are combined.
+    """
+
+    products: np.ndarray
+    squares: np.ndarray
+    means: np.ndarray
+    sizes: np.ndarray
+
+
+def overlap_terms(
+    examples: Examples,
+    regions: sparse.csr_array,
+    labels: np.ndarray | None = None,
+    mirror: np.ndarray | None = None,
+) -> OverlapTerms:
+    """Compare examples over each row of ``regions`` ``(E, N)``, by one matrix product a channel.
+
+    ``labels`` ``(E, 2, C)`` names the examples at each end, by default all. With ``mirror``, the
+    second end is read at the mirror images of the vertices.
+    """
+    edges, count = regions.shape[0], len(examples) if labels is None else labels.shape[2]
+    products = np.empty((edges, 3, count, count), np.float32)
+    squares, means = np.empty((2, edges, 2, 3, count), np.float32)
+    everyone = np.arange(len(examples))
+    for e, vertices in enumerate(
+        np.split(regions.indices.astype(np.int32), regions.indptr[1:-1])[:edges]
+    ):
+        first, means[e, 0] = examples.centred(
+            vertices, everyone if labels is None else labels[e, 0]
+        )
+        second, means[e, 1] = first, means[e, 0]
+        if labels is not None or mirror is not None:
+            second, means[e, 1] = examples.centred(
+                vertices if mirror is None else mirror[vertices],
+                everyone if labels is None else labels[e, 1],
+            )
+        np.matmul(first.transpose(0, 2, 1), second, out=products[e])
+        if second is first:
+            squares[e] = products[e].diagonal(axis1=1, axis2=2)
+        else:
+            squares[e] = [np.einsum("cik,cik->ck", end, end) for end in (first, second)]
+    return OverlapTerms(products, squares, means, np.diff(regions.indptr).astype(np.float32))

@@ -1,0 +1,94 @@
+"""Where each landmark scheme's points lie on a head model.
+
+`landmark_tables.json` holds them on a reference head, with that head's 68 iBUG points. Any model
+that names its own 68 gets the rest by a smooth warp. `datasets.derive_tables` writes the file.
+"""
+
+import json
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from facetex.head.model import HeadModel
+from facetex.mesh.mesh import Mesh
+from facetex.mesh.remesh import locate
+
+FIVE_OF_68 = ([37, 38, 40, 41], [43, 44, 46, 47], [30], [48], [54])
+OUTLINE = {
+    5: [],
+    68: list(range(17)),
+    189: [*range(109, 115), *range(125, 134), *range(185, 189)],
+    478: [],
+}
+"""The points on the face's outline, which slide over the surface as the head turns.
+
+The network's 478 are fixed places: it follows them behind the silhouette.
+"""
+
+
+@dataclass(frozen=True, eq=False)
+class LandmarkTable:
+    """One scheme on one model.
+
+    ``points`` is the ``(L, N)`` interpolation from vertices and ``spread`` how far, in centimetres,
+    each landmark strays from its point. Each of the ``outline`` landmarks has an ``outward``
+    direction and a ``track`` of vertices that can take its place on the silhouette.
+    """
+
+    points: sparse.csr_array
+    spread: np.ndarray
+    outline: np.ndarray
+    outward: np.ndarray
+    tracks: list[np.ndarray]
+
+
+@cache
+def reference() -> dict[str, Any]:
+    """The contents of the tables file."""
+    return json.loads(files(__package__).joinpath("landmark_tables.json").read_text("utf-8"))
+
+
+@lru_cache(maxsize=16)
+def landmark_table(model: HeadModel, count: int) -> LandmarkTable:
+    """The scheme with 5, 68, 189 or 478 points on this model."""
+    if count == 5:
+        five = np.array([model.anchors[group].mean(axis=0) for group in FIVE_OF_68])
+        return bind(model, five, np.full(5, 0.25))
+    if count == 68:
+        return bind(model, model.anchors, np.r_[np.full(27, 0.25), np.full(41, 0.08)])
+    rows = np.array(reference()[str(count)])
+    anchors = np.array(reference()["anchors"])
+    return bind(model, _warp(rows[:, :3], anchors, model.anchors), rows[:, 3])
+
+
+def bind(model: HeadModel, positions: np.ndarray, spread: np.ndarray) -> LandmarkTable:
+    """Tie landmarks at ``(L, 3)`` positions on the rest shape to the nearest surface."""
+    points = locate(Mesh(model.rest, model.mesh.triangles), positions)
+    outline = np.array(OUTLINE[len(positions)], int)
+    places = (points @ model.rest)[outline]
+    outward = places * (1, 0, 0)
+    outward[:, 1] = np.minimum(places[:, 1] - model.anchors[30, 1], 0)
+    outward /= np.linalg.norm(outward, axis=1, keepdims=True)
+    face = np.flatnonzero(model.face)
+    surface, tracks = model.rest[face], []
+    for place, (x, y, _) in zip(places, outward, strict=True):
+        out, aside, forward = np.array([[x, y, 0], [-y, x, 0], [0, 0, 1]]) @ (surface - place).T
+        beside = np.abs(aside) + 10 * ((out < -3) | (forward < -0.2))
+        tracks.append(face[beside <= beside.min() + 0.08])
+    return LandmarkTable(points, spread, outline, outward, tracks)
+
+
+def _warp(points: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The biharmonic spline that takes ``source`` to ``target``, applied to ``points``."""
+
+    def basis(at: np.ndarray) -> np.ndarray:
+        distances = np.linalg.norm(at[:, None] - source, axis=2)
+        return np.column_stack([distances, at, np.ones(len(at))])
+
+    rows = basis(source)
+    system = np.vstack([rows, np.pad(rows[:, -4:].T, ((0, 0), (0, 4)))])
+    return basis(points) @ np.linalg.lstsq(system, np.pad(target, ((0, 4), (0, 0))))[0]

@@ -1,0 +1,113 @@
+"""A fitted photo, cropped to the head: the bridge from pixels to the mesh."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from facetex.head.fit import Fit
+from facetex.imaging import formation
+from facetex.imaging.formation import Observation
+from facetex.imaging.raster import Raster
+from facetex.imaging.resample import shrink
+from facetex.io.images import Photo
+
+GRID_WIDTH = 190
+"""The depth buffer is refined until the face is this wide: about one pixel a texture sample."""
+SHARP_WIDTH = 128
+"""From this face width on, a pixel is no larger than a vertex, so back-projection is enough."""
+SAMPLING_WIDTH = 320
+OPEN_MOUTH = 0.25
+"""Centimetres between the lips from which the gap shows teeth, of which no example knows."""
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """``image`` with the ``fit`` on it. Pixels that are not ``usable`` are missing data.
+
+    ``origin`` is where the crop's first pixel lies in the photo.
+    """
+
+    image: np.ndarray
+    fit: Fit
+    usable: np.ndarray
+    grey: bool = False
+    origin: tuple[int, int] = (0, 0)
+
+    @classmethod
+    def of(cls, photo: Photo, fit: Fit, *, hidden: np.ndarray | None = None) -> "View":
+        """Crop a photo to the head. Transparent pixels and those marked ``hidden`` are unusable."""
+        left, top, right, bottom = fit.window(margin=3)
+        height, width = photo.shape
+        left, top = min(max(left, 0), width - 1), min(max(top, 0), height - 1)
+        window = left, top, min(max(right, left + 1), width), min(max(bottom, top + 1), height)
+        usable = photo.opacity(*window) > 0.5
+        if hidden is not None:
+            usable &= ~hidden[top : window[3], left : window[2]]
+        return cls(photo.region(*window), fit.cropped(left, top), usable, photo.grey, (left, top))
+
+    def shrunk(self, factor: float) -> "View":
+        """The view box-averaged by ``factor``; itself if that is 1 or less."""
+        if factor <= 1:
+            return self
+        factor = min(factor, *self.usable.shape)
+        return replace(
+            self,
+            image=shrink(self.image, factor),
+            fit=self.fit.scaled(1 / factor),
+            usable=shrink(self.usable, factor) > 0.999,
+        )
+
+    @property
+    def refinement(self) -> int:
+        """How many times finer than the image the depth buffer is."""
+        return int(np.ceil(GRID_WIDTH / self.fit.width - 0.2)) or 1
+
+    @cached_property
+    def raster(self) -> Raster:
+        """The depth buffer on the refined grid."""
+        height, width = np.multiply(self.usable.shape, self.refinement)
+        return self.fit.scaled(self.refinement).raster((height, width))
+
+    @cached_property
+    def pooled(self) -> Observation:
+        """Every usable pixel that the head touches, as a mean of texture samples (eq. 8)."""
+        mesh = self.fit.model.mesh
+        return formation.aggregate(self.image, self.usable, self.raster, mesh, grey=self.grey)
+
+    @cached_property
+    def observation(self) -> Observation:
+        """What the paper observes: inner pixels if they are coarse, else visible vertices."""
+        if self.fit.width < SHARP_WIDTH:
+            seen = self.pooled.without_border()
+        else:
+            view = self.shrunk(self.fit.width / SHARP_WIDTH)
+            mesh, points = view.fit.model.mesh, view.fit.points
+            seen = formation.observe_sharp(view.image, view.usable, points, mesh, grey=self.grey)
+        return seen.where(seen.operator @ self.fit.model.mesh.to_samples(self.gape) < 0.3)
+
+    @cached_property
+    def gape(self) -> np.ndarray:
+        """Per vertex, from 0 to 1, how far it belongs to the inside of an open mouth."""
+        model, points = self.fit.model, self.fit.vertices
+        gap = (
+            np.ptp(points[model.mouth & (np.abs(model.rest[:, 0]) < 0.2), 1], axis=0)
+            if model.mouth.any()
+            else 0
+        )
+        return model.mouth * np.float32(np.clip(gap / OPEN_MOUTH - 0.5, 0, 1))
+
+    def sample(self) -> tuple[np.ndarray, np.ndarray]:
+        """The colour at each sample ``(F, 3)`` and its weight ``(F,)`` for stitching.
+
+        The weight is visibility × max(0, normal·view), and fades to zero near the silhouette.
+        """
+        view = self.shrunk(self.fit.width / SAMPLING_WIDTH)
+        fit, mesh = view.fit, view.fit.model.mesh
+        raster, points = fit.raster(view.usable.shape), mesh.to_samples(fit.points)
+        room = formation.clearance(raster) / fit.camera.scale
+        values, seen = formation.back_project(
+            np.dstack([view.image, room]), view.usable, points, raster
+        )
+        facing = mesh.to_samples(fit.camera.facing(fit.normals).clip(0))
+        return values[:, :3], seen * facing * np.clip(values[:, 3] / 0.3 - 0.4, 0, 1)

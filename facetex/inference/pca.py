@@ -1,0 +1,29 @@
+"""The statistical baseline: a PCA texture model of the same examples."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+
+from facetex.database.database import Database
+from facetex.imaging.formation import Observation
+from facetex.inference.completion import regularised_coefficients
+from facetex.inference.costs import degraded_examples
+
+
+def pca_texture(
+    views: Sequence[Observation], database: Database, *, noise: float = 0.1
+) -> np.ndarray:
+    """The most probable ``(F, 3)`` texture of the examples' Gaussian, given the observed colours.
+
+    The centred examples over √(K − 1) span the principal components with the same prior, so the
+    model needs no training and leaves a subject out as freely as the database does.
+    """
+    examples, count = database.examples, len(database)
+    degraded = np.concatenate([degraded_examples(view, examples) for view in views])
+    degraded, root = degraded.reshape(-1, count), max(count - 1, 1) ** 0.5
+    mean = degraded.mean(axis=1)
+    offsets = np.concatenate([view.colours for view in views]).ravel() - mean
+    weights = regularised_coefficients((degraded - mean[:, None]) / root, offsets, noise**2) / root
+    everywhere = sparse.csr_array(np.ones((len(examples.stored), 1), np.float32))
+    return examples.combine(everywhere, (weights - weights.mean() + 1 / count)[None]).clip(0, 1)

@@ -1,0 +1,43 @@
+"""Join partial textures into one, in the gradient domain."""
+
+import numpy as np
+
+from facetex.mesh.mesh import Mesh
+from facetex.mesh.poisson import edge_differences, solve_poisson
+
+
+def stitch(mesh: Mesh, layers: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """One ``(F, 3)`` texture from ``(V, F, 3)`` layers with ``(V, F)`` weights, zero where unseen.
+
+    Each edge takes the gradient of its best layer, and an unseen edge none. The first layer gives
+    the colours, and is kept exactly where it is clearly the best. The Poisson system is solved on
+    the vertices; each midpoint then keeps its layer's offset from the mean of its edge's ends.
+    """
+    count, edges = len(mesh.vertices), mesh.edges
+    ends = np.minimum(weights[:, edges[:, 0]], weights[:, edges[:, 1]])
+    quality = np.minimum(ends, weights[:, count:])
+    best = quality.max(axis=0)
+    mix = (quality / np.maximum(best, 1e-20)) ** 6
+    mix /= np.maximum(mix.sum(axis=0), 1e-20)
+    differences, bulges = np.zeros((2, len(edges), 3), np.float32)
+    for layer, share in zip(layers, mix[..., None], strict=True):
+        differences += share * edge_differences(edges, layer)
+        bulges += share * (layer - mesh.to_samples(layer[:count]))[count:]
+
+    first, rivals = weights[0, :count], weights[1:, :count].max(axis=0, initial=0)
+    screening = np.where(first > np.maximum(2 * rivals, 0.1), np.inf, 0.02 * first)
+    stiffness = np.where(best > 0, 1, 0.1)
+    texture = solve_poisson(edges, layers[0, :count], screening, differences, stiffness=stiffness)
+    texture = mesh.to_samples(texture)
+    texture[count:] += bulges
+    return texture.clip(0, 1)
+
+
+def smoothed(mesh: Mesh, values: np.ndarray, rounds: int) -> np.ndarray:
+    """Average each vertex with its neighbours; the blur's radius is about √(rounds / 2) edges."""
+    graph = mesh.adjacency
+    degree = (np.diff(graph.indptr) + 1).astype(np.float32).reshape(-1, *[1] * (values.ndim - 1))
+    values = values.astype(np.float32)
+    for _ in range(rounds):
+        values = (graph @ values + values) / degree
+    return values

@@ -1,0 +1,78 @@
+"""Open a database by name or path; the two named ones are built on first use."""
+
+import os
+from functools import lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+from tqdm.auto import tqdm
+
+from facetex.database.database import Database, Entry, Shot
+from facetex.database.store import open_database, save_database
+from facetex.datasets import london, studio
+from facetex.datasets.cache import built, cached_head
+from facetex.errors import DataError
+from facetex.head.fit import Fit
+from facetex.head.model import HeadModel
+from facetex.imaging.camera import Camera
+from facetex.io.files import PathLike
+from facetex.io.images import to_bytes
+from facetex.tasks.build import assemble_database, build_from_files
+
+LONDON_VERSION = 1
+"""Part of the cached file's name: raise it when fitting or sampling changes the textures."""
+
+
+def load_database(source: PathLike | Database = "london") -> Database:
+    """The database "london", "studio", or the one in a file.
+
+    "london" is downloaded on first use. "auto" never downloads: it is london if its files are at
+    hand, else the studio.
+    """
+    if isinstance(source, Database):
+        return source
+    if source == "auto":
+        source = "london" if london.at_hand() else "studio"
+    if source == "london":
+        path = built(f"london-{LONDON_VERSION}.facetex", _build_london)
+    elif source == "studio":
+        path = built(f"studio-{studio.VERSION}.facetex", _build_studio)
+    elif not (path := Path(source)).is_file():
+        raise DataError(f"{source}: no such database; give london, studio or a database file")
+    return _opened(path.resolve(), os.stat(path).st_mtime_ns)
+
+
+def studio_model() -> HeadModel:
+    """The studio's head model."""
+    return cached_head(f"studio-{studio.VERSION}", studio.studio_head)
+
+
+def studio_database(model: HeadModel, subjects: tuple[str, ...] = studio.SUBJECTS) -> Database:
+    """These studio subjects in each of the five lightings, with their true shapes as fits."""
+    examples = []
+    for name in tqdm(subjects, "Building studio", unit="subject", delay=3):
+        subject = studio.studio_subject(model, name)
+        shots = (Shot("front", Fit.of(model, Camera(1.0, np.zeros(2)), subject.identity).pack()),)
+        entry = partial(Entry, name, facial_hair=subject.facial_hair, shots=shots)
+        for light in studio.LIGHTINGS:
+            examples.append((entry(light), to_bytes(subject.texture(light)), subject.skin))
+    # As in the paper there are no mirror images: the left light's is already there, on the right.
+    return assemble_database("studio", model, examples, mirrored=False)
+
+
+@lru_cache(maxsize=2)
+def _opened(path: Path, _modified: int) -> Database:
+    return open_database(path)
+
+
+def _build_studio(path: Path) -> None:
+    save_database(path, studio_database(studio_model()))
+
+
+def _build_london(path: Path) -> None:
+    views = london.VIEWS[:3]
+    photos = {name: [london.photo(name, view) for view in views] for name in london.subjects()}
+    # Users' photos are fitted through the network, so the examples are too, not by the templates.
+    build_from_files(
+        "london", london.head(), photos, path, facial_hair=london.FACIAL_HAIR, landmark_files=False
+    )

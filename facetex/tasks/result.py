@@ -1,0 +1,104 @@
+"""What every task returns."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from facetex.database.database import Database
+from facetex.head.fit import Fit
+from facetex.head.view import View
+from facetex.imaging.camera import Camera
+from facetex.imaging.raster import rasterise
+from facetex.imaging.resample import greyed, shrink
+from facetex.inference.estimators import Estimate
+from facetex.io.files import PathLike, check_output, check_suffix
+from facetex.io.images import IMAGE_SUFFIXES, Photo, write_image
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    """A rebuilt face: a picture, and the textured head behind it.
+
+    Attributes
+    ----------
+    image : the result, float32 RGB; ``alpha`` goes with it if the input had transparency.
+    photos, views : the inputs, and each one's crop with the fit on it.
+    estimate : the solver's output, from which textures are made.
+    mask : in the first photo, the pixels that were replaced, if the task replaces any.
+    """
+
+    image: np.ndarray
+    photos: tuple[Photo, ...]
+    views: tuple[View, ...]
+    database: Database
+    estimate: Estimate
+    method: str = "default"
+    alpha: np.ndarray | None = None
+    mask: np.ndarray | None = None
+
+    def __repr__(self) -> str:
+        height, width = self.image.shape[:2]
+        return f"Face({width}×{height}, method {self.method}, from {self.fit!r})"
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
+        from facetex.widgets.display import face_bundle
+
+        return face_bundle(self)
+
+    @cached_property
+    def texture(self) -> np.ndarray:
+        """The colour at each of the mesh's samples, as in the first view. Shape ``(F, 3)``."""
+        return self.texture_as_in(0)
+
+    def texture_as_in(self, view: int) -> np.ndarray:
+        """The texture in one view's colours."""
+        texture = self.estimate.texture(view)
+        return greyed(texture) if self.views[view].grey else texture
+
+    @property
+    def fits(self) -> list[Fit]:
+        """The fit on each photo."""
+        return [view.fit.cropped(-view.origin[0], -view.origin[1]) for view in self.views]
+
+    @property
+    def fit(self) -> Fit:
+        """The fit on the first photo."""
+        return self.fits[0]
+
+    @cached_property
+    def vertices(self) -> np.ndarray:
+        """The head's shape in centimetres, as fitted to the most frontal view."""
+        fit = max((view.fit for view in self.views), key=lambda fit: fit.camera.rotation[2, 2])
+        # The residual is right for its own camera alone; from the front that is near enough.
+        weight = np.clip((fit.camera.rotation[2, 2] - 0.85) / 0.1, 0, 1)
+        return replace(fit, residual=fit.residual * weight).vertices
+
+    def render(
+        self,
+        yaw: float = 0,
+        pitch: float = 0,
+        roll: float = 0,
+        *,
+        size: int = 512,
+        view: int = 0,
+        background: float | tuple[float, float, float] = 1.0,
+    ) -> np.ndarray:
+        """The head turned by these degrees, ``size`` pixels square, in one view's colours."""
+        mesh, shape = self.database.model.mesh, (2 * size, 2 * size)
+        camera = Camera.framing(self.vertices, shape, yaw=yaw, pitch=pitch, roll=roll)
+        raster = rasterise(camera.project(self.vertices), mesh.triangles, shape).finer(mesh)
+        image = raster.paint(self.texture_as_in(view) if view else self.texture)
+        image[~raster.mask] = background
+        return shrink(image, 2)
+
+    def save(self, path: PathLike) -> None:
+        """Write the picture, or for .glb, .obj and .ply the textured head."""
+        check_output(path, [photo.name for photo in self.photos])
+        if check_suffix(path, (*IMAGE_SUFFIXES, ".glb", ".obj", ".ply")) in IMAGE_SUFFIXES:
+            write_image(path, self.image, self.alpha)
+        else:
+            from facetex.tasks.export import export_head
+
+            export_head(self, path)
