@@ -2,7 +2,8 @@
 
 An iteration visits each edge once and sends both of its messages in a single pass over its table,
 since reading the tables is the cost. Edges are visited in breadth-first order, inwards and outwards
-in turn, each using the newest messages: one iteration solves a tree of any depth.
+in turn, each using the newest messages: one iteration solves a tree of any depth. On a graph with
+loops the first iterations are damped, or the first nodes visited would talk the rest into a label.
 """
 
 from dataclasses import dataclass
@@ -16,7 +17,8 @@ from facetex.errors import InputError
 from facetex.inference.lanes import WIDTH, least, load, min_plus, prefetch, spread, store
 from facetex.mesh.mesh import edge_graph
 
-_LOOK_AHEAD = 1024  # table entries
+_DAMPING, _DAMPED = 0.6, 4  # the share of a message that is kept, and for how many iterations
+_LOOK_AHEAD = 768  # table entries
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +56,7 @@ class _Graph(NamedTuple):
     summed: np.ndarray  # the tables of the pairs that several edges join
     arrivals: np.ndarray  # the messages, grouped by the node they arrive at
     starts: np.ndarray  # where each node's group starts
+    has_loops: bool
 
 
 def min_sum(
@@ -96,7 +99,10 @@ def min_sum(
     history = np.empty((iterations + 1, len(unary)), np.intp)
     history[0] = own.argmin(axis=1)
     for iteration in range(1, iterations + 1):
-        _sweep(own, pairwise, graph, messages, stale, iteration % 2 == 1)
+        damping = (
+            _DAMPING if graph.has_loops and iteration <= min(_DAMPED, iterations // 2) else 0.0
+        )
+        _sweep(own, pairwise, graph, messages, stale, iteration % 2 == 1, damping)
         _decode(own, pairwise, graph, messages, history[iteration])
 
     energies = np.array([_energy(unary, edges, pairwise, labels) for labels in history])
@@ -171,7 +177,7 @@ def _link(count: int, edges: np.ndarray, pairwise: np.ndarray) -> _Graph:
     proper = np.flatnonzero(edges[:, 0] != edges[:, 1])
     order = reverse_cuthill_mckee(edge_graph(edges[proper], count), True)[::-1].astype(np.intp)
     keys = np.sort(np.argsort(order)[edges[proper]], axis=1) @ [1, count]
-    _, first, link, copies = np.unique(keys, True, True, True)
+    pairs, first, link, copies = np.unique(keys, True, True, True)
     tables = proper[first]
     ends = edges[tables]
 
@@ -184,7 +190,8 @@ def _link(count: int, edges: np.ndarray, pairwise: np.ndarray) -> _Graph:
 
     arrivals = np.argsort(ends.ravel(), kind="stable")
     starts = np.searchsorted(ends.ravel()[arrivals], np.arange(count + 1))
-    return _Graph(order, ends, tables, summed, arrivals, starts)
+    has_loops = bool((np.diff(pairs // count) == 0).any())  # a node with two earlier neighbours
+    return _Graph(order, ends, tables, summed, arrivals, starts, has_loops)
 
 
 @njit(cache=True, inline="always")
@@ -205,10 +212,27 @@ def _add(total: np.ndarray, costs: np.ndarray) -> None:
 
 
 @njit(cache=True)
+def _replace(message: np.ndarray, new: np.ndarray, damping: float) -> bool:
+    """Move a message to its new value, but for the share ``damping``. Tell if it differed."""
+    _lower_to_zero(new)
+    kept, taken = new.dtype.type(damping), new.dtype.type(1 - damping)
+    differed = False
+    for label in range(len(new)):
+        old = message[label]
+        differed |= old != new[label]
+        message[label] = kept * old + taken * new[label] if damping else new[label]
+    return differed
+
+
+@njit(cache=True)
 def _lower_to_zero(costs: np.ndarray) -> None:
-    lowest = costs[0]
-    for cost in costs:
-        lowest = min(lowest, cost)
+    if len(costs) < WIDTH:
+        lowest = costs.min()
+    else:
+        best, zero = load(costs, len(costs) - WIDTH), spread(costs.dtype.type(0))
+        for block in range(0, len(costs) - WIDTH, WIDTH):
+            best = min_plus(best, load(costs, block), zero)
+        lowest = least(best)
     if lowest < np.inf:
         for label in range(len(costs)):
             costs[label] -= lowest
@@ -216,11 +240,13 @@ def _lower_to_zero(costs: np.ndarray) -> None:
 
 @njit(cache=True)
 def _gather(
-    unary: np.ndarray, graph: _Graph, messages: np.ndarray, node: int, excluded: int
+    own: np.ndarray, messages: np.ndarray, arrivals: np.ndarray, excluded: int
 ) -> np.ndarray:
     """A node's own costs plus all of its messages but one."""
-    total = unary[node].copy()
-    for message in _arrivals(graph, node):
+    total = np.empty_like(own)
+    for label in range(len(own)):
+        total[label] = own[label]
+    for message in arrivals:
         if message != excluded:
             _add(total, messages[message])
     _lower_to_zero(total)
@@ -266,24 +292,22 @@ def _sweep(
     messages: np.ndarray,
     stale: np.ndarray,
     inwards: bool,
+    damping: float,
 ) -> None:
     """One iteration. A link whose nodes have heard nothing new would repeat itself, so it rests."""
     for step in range(len(stale)):
         link = len(stale) - 1 - step if inwards else step
         if not stale[link]:
             continue
-        first = _gather(unary, graph, messages, graph.ends[link, 0], 2 * link)
-        second = _gather(unary, graph, messages, graph.ends[link, 1], 2 * link + 1)
+        m, n = graph.ends[link, 0], graph.ends[link, 1]
+        first = _gather(unary[m], messages, _arrivals(graph, m), 2 * link)
+        second = _gather(unary[n], messages, _arrivals(graph, n), 2 * link + 1)
         sent = _exchange(_table(pairwise, graph, link), first, second)
-        for side in range(2):
-            _lower_to_zero(sent[side])
-            changed = False
-            for label in range(len(first)):
-                changed |= messages[2 * link + side, label] != sent[side, label]
-                messages[2 * link + side, label] = sent[side, label]
-            for message in _arrivals(graph, graph.ends[link, side]):
-                stale[message // 2] |= changed
         stale[link] = False
+        for side in range(2):
+            if _replace(messages[2 * link + side], sent[side], damping):
+                for message in _arrivals(graph, graph.ends[link, side]):
+                    stale[message // 2] |= message // 2 != link or damping > 0
 
 
 @njit(cache=True, nogil=True)
@@ -310,5 +334,5 @@ def _decode(
 def _beliefs(unary: np.ndarray, graph: _Graph, messages: np.ndarray) -> np.ndarray:
     beliefs = np.zeros_like(unary)
     for node in range(len(unary)):
-        _add(beliefs[node], _gather(unary, graph, messages, node, -1))
+        _add(beliefs[node], _gather(unary[node], messages, _arrivals(graph, node), -1))
     return beliefs

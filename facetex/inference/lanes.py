@@ -8,12 +8,13 @@ bounds-checked, and an index counts from the start of a contiguous array, whatev
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
 WIDTH = 8
 _INT = ir.IntType(32)
+intrinsic: Any = extending.intrinsic  # its stubs do not know that callers omit the first argument
 
 
 class Lanes(types.Type):

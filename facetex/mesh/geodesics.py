@@ -17,8 +17,8 @@ from facetex.mesh.mesh import Mesh
 # What a settled vertex passes on: the triangle it forms with a partner and a target, laid flat
 # with itself at the origin, the partner at (base, 0) and the target at (x, y), `length` away.
 _UPDATE = np.dtype(
-    [("target", "i4"), ("partner", "i4"), ("length", "f4"), ("base", "f4"), ("x", "f4"), ("y", "f4")]
-)  # fmt: skip
+    {"names": ["target", "partner", "length", "base", "x", "y"], "formats": 2 * ["i4"] + 4 * ["f4"]}
+)
 _UNSEEN, _SETTLED = -1, -2  # any other state of a vertex is its place in the heap
 _SEVERAL = -1  # the origin of a vertex reached by a straight front
 _MOST_UNFOLDINGS = 12
@@ -258,7 +258,7 @@ def _march(
     for source in sources:
         if state[source] == _UNSEEN:
             distance[source], origin[source] = 0, source
-            _lift(heap, state, size, np.int64(source))
+            _lift(heap, state, size, source)
             size += 1
     while size > 0:
         vertex = np.uint32(heap[0])
@@ -295,7 +295,7 @@ def _march(
                 if state[target] == _UNSEEN:
                     state[target] = size
                     size += 1
-                _lift(heap, state, np.int64(state[target]), np.int64(bits[target]) << 32 | target)
+                _lift(heap, state, state[target], bits[target] * 2**32 + target)
     for key in heap[:size]:
         distance[np.uint32(key)] = np.inf
     return distance

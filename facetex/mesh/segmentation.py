@@ -102,12 +102,13 @@ def grow_patches(
 
     keys = [np.minimum(a, b) * count + np.maximum(a, b) for a, b in ((m, n), (twin[m], twin[n]))]
     pairs = np.union1d(*keys)
+    edge, mirror_edge = np.searchsorted(pairs, keys)
     return Patches(
         centres=sampling.centres,
         owner=sampling.owner,
         members=cells.maximum(with_reflection(m, twin[m], vertices, count)),
         edges=np.stack(np.divmod(pairs, count), axis=1).astype(np.int32),
-        overlaps=with_reflection(*np.searchsorted(pairs, keys), vertices, len(pairs)),
+        overlaps=with_reflection(edge, mirror_edge, vertices, len(pairs)),
         mirror=None if mirror is None else twin,
         overlap=float(overlap),
     )
