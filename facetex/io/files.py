@@ -42,16 +42,16 @@ def check_output(path: PathLike, inputs: Iterable[object] = ()) -> None:
 
     Inputs that are not paths (arrays, None) are ignored.
     """
-    path = Path(path)
+    target = Path(path).resolve()
     for source in inputs:
         if not isinstance(source, str | os.PathLike):
             continue
-        if path.exists() and Path(source).exists() and path.samefile(source):
+        if target.exists() and Path(source).exists() and target.samefile(source):
             raise InputError(f"{path}: the output would overwrite an input; choose another name")
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    folder = next(parent for parent in [*target.parents, target] if parent.exists())
     if not folder.is_dir():
         raise InputError(f"{path}: cannot be written, because {folder} is not a folder")
-    if not os.access(path if path.is_dir() else folder, os.W_OK):
+    if not os.access(target if target.is_dir() else folder, os.W_OK):
         raise InputError(f"{path}: cannot be written, because the folder is read-only")
 
 
@@ -80,7 +80,10 @@ def write_csv(path: PathLike, rows: Iterable[Mapping[str, object]]) -> None:
     """Write one line a row, with every key as a column, so that spreadsheets see no formula."""
     rows = list(rows)
     columns = list(dict.fromkeys(key for row in rows for key in row))
-    with atomic(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+    with (
+        atomic(path) as temporary,
+        temporary.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
         writer = csv.writer(file)
         writer.writerow(map(_inert, columns))
         writer.writerows([_inert(row.get(column)) for column in columns] for row in rows)

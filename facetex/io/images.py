@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageFile, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from facetex.errors import InputError
@@ -225,14 +225,14 @@ def _decoding(name: str) -> Iterator[None]:
 
 
 @contextmanager
-def _opened(source: Encoded, name: str) -> Iterator[Image.Image]:
+def _opened(source: Encoded, name: str) -> Iterator[ImageFile.ImageFile]:
     file = source if isinstance(source, str | os.PathLike) else io.BytesIO(source)
     with _decoding(name), Image.open(file, formats=_READ_FORMATS) as image:
         _check_size(image.height, image.width, name)
         yield image
 
 
-def _decode(image: Image.Image, source: Encoded) -> np.ndarray:
+def _decode(image: ImageFile.ImageFile, source: Encoded) -> np.ndarray:
     stored = str(image.tile[0].args) if image.format == "PNG" and image.tile else ""
     image.load()
     if stored in ("L;2", "L;4") and 0 < image.info.get("transparency", 0) < 16:
@@ -282,7 +282,7 @@ def _foreign_profile(image: Image.Image) -> ImageCms.ImageCmsProfile | None:
 
 
 def _orientation(image: Image.Image) -> int:
-    orientation = image.getexif().get(ExifTags.Base.Orientation)
+    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
     return orientation if orientation in range(1, 9) else 1
 
 

@@ -153,6 +153,7 @@ def _rows(text: str) -> list[_Row]:
     """Split each line at semicolons or tabs (then a comma is a decimal mark), commas or spaces."""
     rows = []
     for number, line in enumerate(text.splitlines(), 1):
+        line = re.sub("^# +", "#", line)  # NumPy's header is a comment, not one more column
         delimiter = next((mark for mark in ";\t," if mark in line.strip()), " ")
         cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
         cells = [cell.strip() for cell in cells]
@@ -181,7 +182,7 @@ def _table_points(rows: list[_Row]) -> list[list[float]]:
     for index, row in enumerate(rows):
         if columns := _named_columns(row.cells):
             body = [row for row in rows[index + 1 :] if row.numbers and row.cells[0][:1] != "#"]
-            return [_pair(row, x, y) for row in body for x, y in columns]
+            return [_pair(point, row, x, y) for point in body for x, y in columns]
     rows = [row for row in rows if row.cells[0][:1] != "#"]
     numeric = [index for index, row in enumerate(rows) if len(row.numbers) >= 2]
     if not numeric:
@@ -193,12 +194,14 @@ def _named_columns(header: list[str]) -> list[tuple[int, int]]:
     """Where x and y are: one pair for ``x, y``, or many for ``x_0, x_1, ..., y_0, ...``."""
     found: dict[str, dict[int, int]] = {"x": {}, "y": {}}
     for column, cell in enumerate(header):
-        if match := re.fullmatch(r"(?:# *)?([xy])[ _]?(\d*)(?:[ _]?\(?px\)?)?", cell.lower()):
+        if match := re.fullmatch(r"#?([xy])[ _]?(\d*)(?:[ _]?\(?px\)?)?", cell.lower()):
             found[match[1]].setdefault(int(match[2] or 0), column)
     return [(found["x"][key], found["y"][key]) for key in sorted(found["x"]) if key in found["y"]]
 
 
-def _pair(row: _Row, x: int, y: int) -> list[float]:
+def _pair(row: _Row, header: _Row, x: int, y: int) -> list[float]:
+    if any(value is not None for value in row.values[len(header.cells) :]):
+        raise _Unreadable(f"line {row.line} has more columns than the header; decimal commas?")
     pair = [row.values[column] if column < len(row.values) else None for column in (x, y)]
     if None in pair:
         raise _Unreadable(f"line {row.line} has no number for x or y: {_one_line(row.cells)}")
