@@ -1,0 +1,95 @@
+"""What each command does. Results go to standard output, progress to standard error."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import facetex as ft
+from facetex.errors import FacetexError, InputError
+from facetex.io.files import check_output
+
+
+def photo(task: str, **options: Any) -> None:
+    """One of the four photo commands."""
+    from facetex.cli.photos import process
+
+    process(task, **options)
+
+
+def fetch() -> None:
+    """Get and check the source data, and say where it is."""
+    from facetex.datasets import sources
+
+    for group, path in sources.fetch().items():
+        print(f"{group}: {path}")
+
+
+def build(folder: str, output: str, **options: Any) -> None:
+    """Build or extend a database."""
+    if not Path(folder).is_dir():
+        raise InputError(f"{folder}: no such folder")
+    check_output(output, [folder])
+    ft.build_database(folder, output, **options)
+    print(output)
+
+
+def evaluate(
+    experiments: list[str], database: str = "london", output: str = "evaluation", **options: Any
+) -> None:
+    """Run the experiments that are named, or all of them."""
+    check_output(Path(output, "report"))
+    ft.evaluate(experiments or None, database, output=output, **options)
+    print(output)
+
+
+def lab(**options: Any) -> None:
+    """Open JupyterLab."""
+    from facetex.batch import shipped
+
+    shipped.lab(**options)
+
+
+def run(
+    notebooks: list[str], parameters: Sequence[list[str]] = (), output: str = "runs", **options: Any
+) -> None:
+    """Execute notebooks and say where the results are."""
+    from facetex.batch.notebooks import Typed
+
+    typed = {name: Typed(value) for name, value in parameters}
+    outcomes = _run(notebooks, typed, Path(output), **options)
+    print(Path(output, outcomes[0].run if len(outcomes) == 1 else "metrics.csv"))
+
+
+def demo(output: str = "facetex-demo") -> None:
+    """Run the super-resolution notebook and say where its picture is."""
+    (outcome,) = _run(["06_super_resolution"], {}, Path(output))
+    print(f"The picture is {Path(output, outcome.run, 'comparison.png').absolute()}")
+
+
+def _run(notebooks: list[str], parameters: dict[str, Any], output: Path, **options: Any) -> list:
+    from facetex.batch import run_notebooks
+
+    outcomes = run_notebooks(notebooks, parameters, output=output, **options)
+    failed = [outcome for outcome in outcomes if outcome.error]
+    if failed and len(outcomes) == 1:
+        raise FacetexError(f"{failed[0].error} (see {output / failed[0].run})")
+    if failed:
+        raise FacetexError(
+            f"{len(failed)} of {len(outcomes)} runs failed; see {output / 'metrics.csv'}"
+        )
+    return outcomes
+
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "super-resolve": partial(photo, "super_resolve"),
+    "complete": partial(photo, "complete"),
+    "reconstruct": partial(photo, "reconstruct"),
+    "restore": partial(photo, "restore"),
+    "fetch": fetch,
+    "build": build,
+    "evaluate": evaluate,
+    "demo": demo,
+    "lab": lab,
+    "run": run,
+}

@@ -1,0 +1,152 @@
+"""The photo commands, for one result or for a folder. Every check comes before the database."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import facetex as ft
+from facetex.errors import FacetexError, InputError, NoFaceError
+from facetex.io.export import MESH_SUFFIXES, files_written
+from facetex.io.files import check_output, check_suffix
+from facetex.io.images import (
+    IMAGE_SUFFIXES,
+    PHOTO_SUFFIXES,
+    check_output_size,
+    photo_size,
+    photos_in,
+    read_mask,
+)
+from facetex.io.landmarks import LANDMARK_SUFFIXES, landmarks_beside, parse_box, read_landmarks
+
+logger = logging.getLogger(__name__)
+
+_SUFFIXES = (*IMAGE_SUFFIXES, *MESH_SUFFIXES)
+
+
+def process(
+    task: str,
+    images: list[str],
+    output: str,
+    *,
+    database: str = "london",
+    exclude: Sequence[str] = (),
+    format: str | None = None,
+    **options: Any,
+) -> None:
+    """Apply the package's function `task` to views of one person, or to each photo of a folder."""
+    if "detail" in options and options.get("method", "default") != "default":
+        raise InputError("--detail applies to the default method only")
+    load = cache(partial(_load, database, exclude))
+    is_folder = len(images) == 1 and Path(images[0]).is_dir()
+    names_a_file = Path(output).suffix.lower() in _SUFFIXES and not Path(output).is_dir()
+    if is_folder and not names_a_file:
+        suffix = format or ("glb" if task == "reconstruct" else "png")
+        _process_folder(task, Path(images[0]), Path(output), suffix, load, options)
+        return
+    if is_folder and task != "reconstruct":
+        raise InputError(f"{output}: the input is a folder, so the output must be a folder")
+    if format:
+        raise InputError("--format is for folders; the suffix of the output decides its format")
+    if is_folder:
+        images = [str(path) for path in _photos(Path(images[0]))]
+    _check_target(output, [*images, *options.get("landmarks", ()), options.get("mask"), database])
+    _apply(task, images, output, load, _checked(images, options))
+
+
+def _load(database: str, exclude: Sequence[str]) -> Any:
+    loaded = ft.load_database(database)
+    return loaded.without(*exclude) if exclude else loaded
+
+
+def _check_target(output: str | Path, inputs: Sequence[object]) -> None:
+    check_suffix(output, _SUFFIXES)
+    for path in files_written(output):
+        check_output(path, inputs)
+
+
+def _checked(images: list[str], options: dict[str, Any]) -> dict[str, Any]:
+    """The options as the function takes them, once every file has proved readable."""
+    shapes = [photo_size(image) for image in images]
+    if "scale" in options:
+        check_output_size(shapes[0], options["scale"])
+    if "mask" in options:
+        read_mask(options["mask"], shapes[0])
+    options = dict(options)
+    readers: dict[str, Callable[[Any], Any]] = {"landmarks": read_landmarks, "box": parse_box}
+    for name in readers.keys() & options.keys():
+        given = [readers[name](item) for item in options[name]]
+        if len(given) != len(images):
+            raise InputError(f"give --{name} once per image: {len(given)} for {len(images)}")
+        options[name] = given if len(images) > 1 else given[0]
+    return options
+
+
+def _apply(
+    task: str,
+    images: list[str],
+    output: str | Path,
+    load: Callable[[], Any],
+    options: dict[str, Any],
+) -> None:
+    getattr(ft, task)(images if len(images) > 1 else images[0], load(), **options).save(output)
+    print(output)
+
+
+def _photos(folder: Path) -> list[Path]:
+    """The folder's photos. Other visible files are named, except landmarks."""
+    photos = photos_in(folder)
+    if not photos:
+        raise InputError(f"{folder}: no photos in this folder")
+    expected = PHOTO_SUFFIXES.union(LANDMARK_SUFFIXES)
+    for path in sorted(folder.iterdir()):
+        if path.name[0] != "." and (path.is_dir() or path.suffix.lower() not in expected):
+            logger.warning("Skipped %s: %s", path, "a folder" if path.is_dir() else "not a photo")
+    return photos
+
+
+def _targets(photos: list[Path], folder: Path, suffix: str) -> list[Path]:
+    """``a.jpg`` gives ``a.png``. Photos that would then share a name keep their whole name."""
+    uses = Counter(name.casefold() for photo in photos for name in (photo.stem, photo.name))
+    names = [photo.stem if uses[photo.stem.casefold()] == 1 else photo.name for photo in photos]
+    return [folder / f"{name}.{suffix.lstrip('.')}" for name in names]
+
+
+def _process_folder(
+    task: str,
+    folder: Path,
+    output: Path,
+    suffix: str,
+    load: Callable[[], Any],
+    options: dict[str, Any],
+) -> None:
+    if "landmarks" in options:
+        raise InputError("--landmarks is for one photo; in a folder, put each file by its photo")
+    for box in options.get("box", ()):
+        parse_box(box)
+    check_output(output, [folder])
+    photos = _photos(folder)
+    done = 0
+    for photo, target in zip(photos, _targets(photos, output, suffix), strict=True):
+        beside = None if options.keys() & {"box", "face"} else landmarks_beside(photo)
+        _check_target(target, [photo, options.get("mask")])
+        try:
+            own = _checked([str(photo)], options | ({"landmarks": [beside]} if beside else {}))
+        except InputError as error:
+            _skip(photo, error)
+            continue
+        load()  # a database that cannot be loaded is no fault of this photo
+        try:
+            _apply(task, [str(photo)], target, load, own)
+            done += 1
+        except (InputError, NoFaceError) as error:
+            _skip(photo, error)
+    if not done:
+        raise FacetexError(f"{folder}: none of the {len(photos)} photos could be used")
+    logger.info("Processed %d of %d photos", done, len(photos))
+
+
+def _skip(photo: Path, error: FacetexError) -> None:
+    logger.warning("Skipped %s: %s", photo, str(error).removeprefix(f"{photo}: "))
