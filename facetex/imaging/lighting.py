@@ -11,6 +11,7 @@ from facetex.imaging.raster import rasterise
 from facetex.mesh.mesh import Mesh
 
 _DOME = (0.0, 0.42, 0.91)  # The ambient light is brightest from here: in front and above.
+_SCATTER = 0.3
 _TAPS = 16
 
 
@@ -44,6 +45,12 @@ def light_direction(direction: ArrayLike) -> np.ndarray:
     return vector / np.linalg.norm(vector)
 
 
+def halfway_vector(toward: np.ndarray) -> np.ndarray:
+    """The normal that mirrors a lamp in this unit direction to a viewer at +z."""
+    between = np.add(toward, (0, 0, 1))
+    return between / max(float(np.linalg.norm(between)), 1e-9)
+
+
 def lamp_visibility(
     mesh: Mesh, normals: np.ndarray, direction: ArrayLike, *, softness: float = 0.1, size: int = 256
 ) -> np.ndarray:
@@ -64,13 +71,13 @@ def lamp_visibility(
 
 
 def ambient_occlusion(mesh: Mesh, normals: np.ndarray, *, directions: int = 64) -> np.ndarray:
-    """The cosine-weighted share of the sky that each vertex sees: 1 in the open. Shape ``(N,)``."""
+    """The share of the ambient dome's light that reaches each vertex: 1 in the open. ``(N,)``."""
     height = 1 - (2 * np.arange(directions) + 1) / directions
     turn, radius = np.arange(directions) * np.pi * (3 - np.sqrt(5)), np.sqrt(1 - height**2)
     seen, total = np.zeros((2, len(normals)))
     for toward in np.stack([radius * np.sin(turn), height, radius * np.cos(turn)], axis=1):
-        weight = np.maximum(normals @ toward, 0)
-        seen += weight * lamp_visibility(mesh, normals, toward, softness=0, size=384)
+        weight = np.maximum(normals @ toward, 0) * (0.03 + (0.5 + 0.5 * toward @ _DOME) ** 3)
+        seen += weight * lamp_visibility(mesh, normals, toward, softness=0, size=256)
         total += weight
     return (seen / total).astype(np.float32)
 
@@ -90,8 +97,7 @@ def shade(
     its albedo. ``visibility`` is the share of the lamp that each point sees.
     """
     toward = light_direction(direction)
-    halfway = toward + (0, 0, 1)
-    halfway /= max(float(np.linalg.norm(halfway)), 1e-9)
+    halfway = halfway_vector(toward)
     lit = np.ones_like(surface.gloss) if visibility is None else visibility
     material = surface.albedo, surface.normals, surface.gloss, surface.sharpness, surface.openness
     return to_srgb(_reflect(*material, float(ambient), lit * np.float32(lamp), toward, halfway))
@@ -157,17 +163,21 @@ def _reflect(
     for i in range(len(albedo)):
         x, y, z = normals[i, 0], normals[i, 1], normals[i, 2]
         sky = 0.5 + 0.5 * (x * _DOME[0] + y * _DOME[1] + z * _DOME[2])
-        dome = ambient * (0.2 + 0.8 * sky * sky)
+        dome = ambient * (0.24 + 0.8 * sky**3)
         cosine = x * toward[0] + y * toward[1] + z * toward[2]
         # Light that scatters under the surface rounds off the edge of the lit side.
         direct = lamp[i] * (cosine if cosine > 0.2 else max(cosine + 0.2, 0.0) ** 2 / 0.8)
         # exp(s (c - 1)) is the Blinn-Phong lobe c ** s; the dome's is the broader one.
-        sheen = np.exp(np.float32(0.5 * sharpness[i] * (0.215 * y + 0.977 * z - 1)))
+        sheen = np.exp(np.float32(0.6 * sharpness[i] * (0.215 * y + 0.977 * z - 1)))
         aligned = x * halfway[0] + y * halfway[1] + z * halfway[2]
         glint = np.exp(np.float32(sharpness[i] * (aligned - 1)))
-        white = gloss[i] * (0.5 * ambient * openness[i] ** 2 * sheen + direct * glint)
+        white = gloss[i] * (0.6 * ambient * openness[i] ** 2 * sheen + direct * glint)
+        mean = (albedo[i, 0] + albedo[i, 1] + albedo[i, 2]) / 3 + 1e-9
         for k in range(3):
             # What is occluded is mostly more of the same surface, which passes its colour on.
             arriving = openness[i] / (1 - 0.7 * albedo[i, k] * (1 - openness[i]))
-            light[i, k] = albedo[i, k] * (dome * arriving + direct) + white
+            received = dome * arriving + direct
+            # The least absorbed colour travels farthest under the surface into the shade.
+            scattered = _SCATTER * received * max(1 - received, 0.0) * (albedo[i, k] / mean - 1)
+            light[i, k] = albedo[i, k] * (received + scattered) + white
     return light

@@ -15,5 +15,5 @@ __all__ = [
 
 SUBJECTS = tuple(f"{number:03d}" for number in range(1, 36))
 
-VERSION = 1
+VERSION = 5
 """Part of the key of whatever is cached from the studio: raise it when the output changes."""

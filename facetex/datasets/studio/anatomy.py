@@ -7,7 +7,7 @@ import numpy as np
 
 from facetex.datasets.studio.fields import curve, ramp
 
-PUPIL = (3.15, 3.56)
+PUPIL = (3.13, 3.57)
 INNER_CORNER, OUTER_CORNER = 1.72, 4.55
 MOUTH_CORNER = 2.55
 NOSTRIL = (0.8, -0.66)
@@ -21,7 +21,7 @@ def _lid(x: np.ndarray, height: float, skew: float) -> np.ndarray:
 
 def upper_lid(x: np.ndarray) -> np.ndarray:
     """The height of the upper eyelid's margin."""
-    return _lid(x, 0.63, 0.92) - 0.07 * np.exp(-(((x - INNER_CORNER - 0.22) / 0.14) ** 2))
+    return _lid(x, 0.6, 0.88) - 0.07 * np.exp(-(((x - INNER_CORNER - 0.22) / 0.14) ** 2))
 
 
 def lower_lid(x: np.ndarray) -> np.ndarray:
@@ -38,22 +38,22 @@ def eye_distance(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 def brow_line(x: np.ndarray) -> np.ndarray:
     """The height of the middle of the eyebrow."""
-    return curve(x, [0.9, 2.3, 4.0, 5.0, 5.9], [5.2, 5.5, 5.72, 5.5, 4.9])
+    return curve(x, [0.9, 2.3, 4.0, 5.0, 5.9], [5.2, 5.47, 5.65, 5.45, 4.9])
 
 
 def lip_line(x: np.ndarray) -> np.ndarray:
     """The height at which the lips meet."""
-    return curve(x, [-0.75, 0, 0.75, 1.7, 2.55, 3], [-3.32, -3.39, -3.32, -3.4, -3.45, -3.45])
+    return curve(x, [-0.75, 0, 0.75, 1.7, 2.55, 3], [-3.33, -3.39, -3.33, -3.4, -3.37, -3.37])
 
 
 def upper_lip(x: np.ndarray) -> np.ndarray:
     """The height of the upper lip's border, with its bow."""
-    return curve(x, [-0.55, 0, 0.55, 1.2, 1.9, 2.55], [-2.5, -2.62, -2.5, -2.7, -3.05, -3.44])
+    return curve(x, [-0.55, 0, 0.55, 1.2, 1.9, 2.55], [-2.52, -2.62, -2.52, -2.69, -3.02, -3.36])
 
 
 def lower_lip(x: np.ndarray) -> np.ndarray:
     """The height of the lower lip's border."""
-    return curve(x, [-0.9, 0, 0.9, 1.7, 2.2, 2.55], [-4.37, -4.44, -4.37, -4.08, -3.76, -3.46])
+    return curve(x, [-0.9, 0, 0.9, 1.7, 2.2, 2.55], [-4.37, -4.44, -4.37, -4.1, -3.75, -3.38])
 
 
 def smile_fold(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -67,5 +67,5 @@ def ear_frame(y: np.ndarray, z: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.
     back = 0.965 * (0.25 - z) - 0.26 * (y - 0.8)
     up = 0.26 * (0.25 - z) + 0.965 * (y - 0.8)
     radius = np.hypot(back, up) + 1e-6
-    half_width = 1.58 + 0.24 * up / radius
-    return back, up, radius - radius / (np.hypot(back / half_width, up / 2.95) + 1e-6)
+    half_width = 1.66 + 0.1 * up / radius
+    return back, up, radius - radius / (np.hypot(back / half_width, up / 2.85) + 1e-6)

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import sparse
 
+from facetex.datasets.studio.anatomy import ear_frame
 from facetex.datasets.studio.fields import ramp
 from facetex.datasets.studio.sculpt import sculpt
 from facetex.errors import InputError
@@ -40,13 +41,14 @@ def canvas_of(model: HeadModel) -> Canvas:
     head, mesh = sculpt(), model.mesh
     if model.name != "studio" or model.refine.shape[1] != len(head.blank):
         raise InputError(f"studio subjects need the model from studio_head(), not {model.name!r}")
-    lift = np.linalg.norm(head.mesh.vertices - head.blank, axis=1)
+    _, y, z = head.blank.T
+    ears = ramp(ear_frame(y, z)[2], 0.8, 0.4) * (np.abs(head.blank[:, 0]) > 4)
     lengths = np.linalg.norm(np.subtract(*model.rest[mesh.edges.T]), axis=1)
-    openness = ambient_occlusion(mesh, model.normals, directions=48)
+    openness = ambient_occlusion(mesh, model.normals, directions=40)
     return Canvas(
         place=np.ascontiguousarray(mesh.to_samples(mesh.vertices).T),
         spacing=float(lengths.mean() / 2),
-        ears=mesh.to_samples(ramp(model.refine @ lift, 0.05, 0.5)),
+        ears=mesh.to_samples(model.refine @ ears),
         openness=mesh.to_samples((openness + openness[model.mirror]) / 2),
         gradient=_gradient(model),
     )

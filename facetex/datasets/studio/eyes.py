@@ -10,6 +10,7 @@ from facetex.datasets.studio.fields import bell, ramp
 from facetex.datasets.studio.noise import noise
 from facetex.datasets.studio.skin import BLOOD, SHADOW
 from facetex.datasets.studio.traits import Traits
+from facetex.imaging.lighting import halfway_vector
 
 _LASH = (0.012, 0.009, 0.008)
 
@@ -24,8 +25,7 @@ class Corneas:
 
     def catchlight(self, direction: np.ndarray, radius: float) -> np.ndarray:
         """The mirror image of a lamp, from 0 to 1 at each sample of ``index``."""
-        halfway = direction + (0, 0, 1)
-        centre = 0.62 * halfway[:2] / max(float(np.linalg.norm(halfway)), 1e-9)
+        centre = 0.7 * halfway_vector(direction)[:2]
         distance = np.hypot(*(self.offset - centre[:, None]))
         return self.exposed * ramp(distance, radius + 0.05, radius - 0.05)
 
@@ -59,10 +59,10 @@ def _lids(eyes: Coat, who: Traits, rng: np.random.Generator) -> None:
     a = np.abs(x)
     distance, span = anatomy.eye_distance(a, y), bell(((a - 3.2) / 1.55) ** 3)
     above = y - 0.8 * anatomy.upper_lid(a) - 0.2 * (3.98 - 0.3 * (a - 3.1) ** 2)
-    fold = rng.uniform(0.17, 0.42)
+    fold = rng.uniform(0.22, 0.45)
     crease = span * bell((above - fold) / 0.075) * rng.uniform(0.5, 1)
     under = span * bell((anatomy.lower_lid(a) - y - 0.36) / 0.08) * (0.25 + 0.5 * who.age)
-    eyes.stain(SHADOW, 0.75 * crease + 0.25 * under)
+    eyes.stain(SHADOW, 0.9 * crease + 0.25 * under)
     eyes.relief -= 0.03 * crease + 0.02 * under
     eyes.stain(SHADOW, (0.12 + 0.5 * who.makeup) * span * bell((above - 0.2) / 0.45))
     eyes.stain(BLOOD, 0.3 * bell(distance / 0.16))
@@ -74,13 +74,13 @@ def _eyeballs(
 ) -> None:
     x, y, _ = eyes.place
     a = np.abs(x)
-    white = np.array([0.6, 0.56, 0.53]) * (0.72 + 0.28 * who.fairness)
+    white = np.array([0.56, 0.52, 0.5]) * (0.62 + 0.38 * who.fairness)
     eyes.cover(white, exposed)
     veins = 1 + 0.3 * noise(rng, x / 0.3, y / 0.07)
-    eyes.stain(BLOOD, 0.3 * exposed * veins * ramp(np.abs(a - 3.15), 0.6, 1.4))
+    eyes.stain((0.7, 1.1, 1.1), 0.45 * exposed * veins * ramp(np.abs(a - 3.15), 0.55, 1.4))
     eyes.cover(0.8 * who.lips * (1.1, 0.85, 0.8), exposed * ramp(a, 2.12, 1.95))
 
-    radius = np.hypot(*offset) / rng.uniform(0.56, 0.61)
+    radius = np.hypot(*offset) / rng.uniform(0.58, 0.63)
     around = offset / (np.hypot(*offset) + 1e-6)
     fibres = noise(rng, 4 * around[0], 4 * around[1], 1.5 * radius + 9 * np.sign(x))
     ruff = rng.uniform(0.1, 0.8) * ramp(radius, 0.7, 0.35)
@@ -89,7 +89,7 @@ def _eyeballs(
     eyes.cover(iris, exposed * ramp(radius, 1.09, 0.93))
     pupil = rng.uniform(0.28, 0.4)
     eyes.cover((0.004, 0.004, 0.005), exposed * ramp(radius, pupil + 0.08, pupil - 0.08))
-    eyes.stain(SHADOW, exposed * 0.85 * ramp(anatomy.upper_lid(a) - y, 0.36, 0))
+    eyes.stain(SHADOW, exposed * 1.0 * ramp(anatomy.upper_lid(a) - y, 0.42, 0))
     eyes.polish(0.008, 60, exposed)
     eyes.relief *= 1 - exposed
 
@@ -97,7 +97,7 @@ def _eyeballs(
 def _lashes(eyes: Coat, who: Traits, rng: np.random.Generator) -> None:
     x, y, _ = eyes.place
     a, steps = np.abs(x), np.linspace(0, 1, 4)
-    length = rng.uniform(0.16, 0.24) + 0.17 * who.makeup
+    length = rng.uniform(0.16, 0.24) + 0.12 * who.makeup
     for lid, way, count, strength in (
         (anatomy.upper_lid, 1, 110, 1),
         (anatomy.lower_lid, -1, 60, 0.5),

@@ -11,8 +11,8 @@ def flesh(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     fold, strength = anatomy.smile_fold(x, y)
     return (
         0.28 * bell((y - 5.5 + 0.02 * x * x) / 1.15) * ramp(x, 6.5, 4)
-        + 0.3 * bell((x - 4.1) / 1.7, (y - 0.6) / 1.5)
-        + 0.11 * strength * np.tanh(fold / 0.35) * bell(fold / 1.3)
+        + 0.36 * bell((x - 3.9) / 1.9, (y - 0.5) / 1.7)
+        + 0.11 * strength * np.tanh(fold / 0.5) * bell(fold / 1.3)
         + 0.42 * bell(x / 2.0, (y + 2.7) / 1.9)
         - 0.22 * bell(x / 1.7, (y + 5.05 + 0.08 * x * x) / 0.5)
         + 0.42 * bell((x / 2.0) ** 1.3, (y + 6.6) / 1.15)
@@ -62,14 +62,14 @@ def with_ear(points: np.ndarray) -> np.ndarray:
     _, y, z = points[near].T
     back, up, distance = anatomy.ear_frame(y, z)
     free = ramp(back + 0.3 * np.abs(up), -1.1, 0.5)
-    tuck = free * curve(distance, [0, 0.2, 0.45, 0.8, 1.1, 1.9], [0, 0.1, 0.55, 1.25, 1.15, 0])
+    tuck = free * curve(distance, [-0.1, 0.2, 0.45, 0.8, 1.1, 1.9], [0, 0.1, 0.45, 1.1, 1.05, 0])
     moved = points[near]
     outward = np.stack([y - 0.8, z - 0.25], axis=1) / (np.hypot(back, up) + 1e-6)[:, None]
     moved[:, 1:] -= tuck[:, None] * outward
     for _ in range(4):
         moved[:, 0] -= 0.9 * solid.skull(moved)
-    flare = 0.15 + 0.4 * smooth_max(back + 1.3, 0, 1.0) + 0.045 * up * up
-    lifted = curve(distance, [-0.1, 0.2, 0.45, 0.8, 1.05], [1, 0.86, 0.6, 0.1, 0])
+    flare = 0.2 + 0.38 * smooth_max(back + 1.3, 0, 1.0) + 0.03 * up * up
+    lifted = curve(distance, [-0.3, 0, 0.2, 0.45, 0.8, 1.05], [1, 0.92, 0.74, 0.5, 0.1, 0])
     moved[:, 0] += lifted * (flare + ear_relief(back, up, distance))
     points[near] = moved
     return points

@@ -14,7 +14,7 @@ _GREY = np.array([0.34, 0.33, 0.32], np.float32)
 def paint_brows(coat: Coat, who: Traits, rng: np.random.Generator) -> None:
     """Draw each brow hair by hair: upright by the nose, lying outward along the arch."""
     start, end = rng.uniform(0.85, 1.35), rng.uniform(5.4, 5.9)
-    thickness = rng.uniform(0.3, 0.46) if who.masculine else rng.uniform(0.2, 0.36)
+    thickness = rng.uniform(0.34, 0.5) if who.masculine else rng.uniform(0.25, 0.38)
     arch = rng.uniform(-0.2, 0.08) if who.masculine else rng.uniform(-0.08, 0.2)
 
     def outline(a: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -25,7 +25,7 @@ def paint_brows(coat: Coat, who: Traits, rng: np.random.Generator) -> None:
     count = int(thickness * rng.uniform(900, 1500))
     root = start + (end - start - 0.2) * rng.beta(1.25, 1.3, (count, 1))
     middle, width = outline(root)
-    across = rng.normal(0, 0.52, root.shape)
+    across = np.clip(rng.normal(0, 0.5, root.shape), -1, 1)
     angle = curve(root - start, [0, 0.7, 2.5, 4.5], [1.4, 0.6, 0.15, -0.55]) - 0.3 * across
     angle = angle + rng.normal(0, 0.14, root.shape) - np.linspace(0, 0.3, 3)
     reach = rng.uniform(0.25, 0.55, root.shape) * np.linspace(-0.4, 0.6, 3)
@@ -41,8 +41,8 @@ def paint_brows(coat: Coat, who: Traits, rng: np.random.Generator) -> None:
             * ramp(a, start - 0.2, start + 0.8)
             * ramp(a, end + 0.2, end - 0.8)
         )
-        opacity = 1 - (1 - (0.35 + 0.3 * who.makeup) * body) * (1 - 0.85 * brows.strokes(paths))
-        brows.cover(np.minimum(0.5 * who.hair, 0.25 * who.skin), opacity)
+        opacity = 1 - (1 - (0.45 + 0.3 * who.makeup) * body) * (1 - 0.9 * brows.strokes(paths))
+        brows.cover(np.minimum(0.45 * who.hair, 0.16 * who.skin), opacity)
         brows.gloss *= 1 - opacity
 
 
@@ -54,7 +54,7 @@ def paint_whiskers(coat: Coat, who: Traits, rng: np.random.Generator) -> None:
         x, y, z = chin.place
         a = np.abs(x)
         top = curve(a, [0, 1.4, 2.6, 3.6, 5.5, 6.7, 7.3], [-1.45, -1.3, -1.9, -2.5, -1.7, 0, 2])
-        area = ramp(y - top, 0.25 + 0.12 * a, -0.3 - 0.15 * a)
+        area = ramp(y - top, 0.3 + 0.15 * a, -0.4 - 0.2 * a)
         area *= ramp(y + 0.9 * z, -4.2, -1.5) * ramp(y, -10, -8.3) * ramp(z, 1.8, 3.2)
         lips = ramp(y - anatomy.upper_lip(a), 0.25, 0) * ramp(anatomy.lower_lip(a) - y, 0.3, 0)
         area *= 1 - lips * ramp(a, 2.9, 2.5)
@@ -64,24 +64,37 @@ def paint_whiskers(coat: Coat, who: Traits, rng: np.random.Generator) -> None:
         chin.stain((1.15, 1, 0.8), rng.uniform(0.06, 0.26) * area)
         if who.whiskers == "goatee":
             area *= 0.2 + 0.8 * ramp(a + 0.08 * (y + 4) ** 2, 3.9, 2.9)
-        density = {"shaved": rng.uniform(0.03, 0.14), "stubble": 0.42}.get(who.whiskers, 0.95)
-        length = 0.06 + 0.25 * density**2
-        hairs = noise(rng, (x + 0.06 * x * y) / 0.055, y / length, z / length)
-        opacity = np.clip(density * area * (1 + (0.75 - 0.5 * density * area) * hairs), 0, 0.96)
-        colour = np.minimum(0.7 * who.hair, 0.3 * who.skin)[:, None] * np.exp(-0.3 * hairs)
+        density = {"shaved": rng.uniform(0.03, 0.14), "stubble": 0.58}.get(who.whiskers, 0.95)
+        length = 0.055 + 0.16 * density**2
+        hairs = noise(rng, (x + 0.06 * x * y) / 0.04, y / length, z / length)
+        opacity = 1 - np.exp(-(density + 2 * density**3) * area**1.5 * np.exp(0.5 * hairs))
+        colour = np.minimum(0.8 * who.hair, 0.3 * who.skin)[:, None] * np.exp(-0.2 * hairs)
         chin.cover(colour, opacity)
-        chin.relief += 0.006 * opacity * hairs
+        chin.relief += 0.004 * opacity * hairs
         chin.gloss *= 1 - 0.8 * opacity
 
 
 def _past_hairline(head: Coat, who: Traits, rng: np.random.Generator) -> np.ndarray:
     """About the distance in centimetres from the hairline, positive in the hair."""
     x, y, z = head.place
-    top = rng.uniform(9.7, 10.7) + 0.8 * who.age * who.masculine
-    temples = rng.uniform(-0.2, 0.4) + who.age if who.masculine else rng.uniform(-1.2, -0.5)
+    top = rng.uniform(9.7, 10.6) + 0.8 * who.age * who.masculine
+    temples = rng.uniform(-0.2, 0.4) + who.age if who.masculine else rng.uniform(-1.6, -0.9)
     burn = rng.uniform(-0.2, 1.2) if who.masculine else rng.uniform(1.6, 2.4)
-    turn = [0, 0.28, 0.62, 0.82, 0.98, 1.12, 1.24, 1.35, 1.46, 1.6, 1.8, 2.0]
-    height = [top, top + 0.1, top + temples, 8.4, 6.2, 4.6, burn, burn, 3.6, 4.0, 3.0, -1.5]
+    turn = [0, 0.25, 0.58, 0.76, 0.9, 1.05, 1.2, 1.32, 1.42, 1.58, 1.8, 2.0]
+    height = [
+        top,
+        top + 0.15 * temples,
+        top + temples,
+        7.9 + temples,
+        5.9,
+        4.4,
+        burn,
+        burn,
+        3.2,
+        3.6,
+        3.0,
+        -1.5,
+    ]
     around = np.arctan2(np.abs(x), z)
     line = curve(around, turn, height)
     slope = (curve(around + 0.05, turn, height) - curve(around - 0.05, turn, height)) / 0.8
@@ -94,10 +107,14 @@ def _flow(head: Coat, who: Traits, rng: np.random.Generator) -> tuple[np.ndarray
     if who.hairstyle == "parted":
         side = x - rng.choice([-1, 0, 1]) * rng.uniform(2, 3.4)
         along = np.hypot(side, np.maximum(12 - y, 0))
-        across = z + 0.62 * (11 - y) * ramp(along, 0, 9) + 0.25 * np.abs(side) + 40 * (side > 0)
-        return across + 0.25 * head.grain(rng, 3), along, bell(side / 0.11) * ramp(y, 8, 9)
+        across = 0.7 * (y - z) + 0.12 * np.abs(side) + 40 * (side > 0)
+        return (
+            across + 0.12 * head.grain(rng, 3),
+            along,
+            bell(side / 0.09 + 0.4 * head.grain(rng, 0.25)) * ramp(y, 8, 9) * ramp(y, 18, 9),
+        )
     across = 8 * np.arctan2(x + rng.normal(0, 0.25) * (z - 9) * ramp(y, 5, 12), y + 0.45 * z - 3)
-    return across + 0.14 * head.grain(rng, 2.2), z - 0.5 * y, np.zeros_like(x)
+    return across + 0.08 * head.grain(rng, 2.6), z - 0.5 * y, np.zeros_like(x)
 
 
 def paint_scalp(coat: Coat, who: Traits, rng: np.random.Generator, ears: np.ndarray) -> np.ndarray:
@@ -113,15 +130,17 @@ def paint_scalp(coat: Coat, who: Traits, rng: np.random.Generator, ears: np.ndar
             length = 0.3 if who.hairstyle == "cropped" else 2.2
             strands = noise(rng, across / 0.075, along / length)
             locks = noise(rng, across / (0.2 + 0.06 * length), along / (2 * length))
-        opacity = ramp(inside + 0.17 * strands + 0.08 * locks, -0.45, 0.55) * (1 - 0.6 * parting)
+        opacity = ramp(inside + 0.13 * strands + 0.05 * locks, -0.5, 0.6) * (1 - 0.6 * parting)
         if who.hairstyle == "cropped":
             opacity *= np.minimum(0.8 + 0.17 * ramp(head.place[1], 3, 10) + 0.06 * strands, 1)
-        greying = ramp(who.age + 0.1 * strands - 0.012 * head.place[1], 0.5, 1.1)
+        greying = ramp(who.age + 0.06 * strands - 0.012 * head.place[1], 0.5, 1.2) * opacity
         colour = who.hair[:, None] + greying * (_GREY - who.hair)[:, None]
         head.stain((1, 1.05, 1.05), 0.3 * ramp(inside, -0.9, 0.3))
-        head.cover(colour * np.exp(0.24 * strands + 0.22 * locks - 0.1), opacity)
+        head.cover(
+            colour * np.exp(0.24 * strands + 0.18 * locks - 0.45 * ramp(inside, 2.5, 0)), opacity
+        )
         head.relief += opacity * (0.008 * strands + 0.03 * locks)
         sleek = who.hairstyle in ("parted", "swept")
-        head.polish((0.05 if sleek else 0.02) * np.exp(0.45 * strands), 22, opacity)
+        head.polish((0.04 if sleek else 0.02) * np.exp(0.6 * strands), 18, opacity)
         covered[head.index] = np.maximum(opacity, ramp(inside, 0, 0.5))
     return covered

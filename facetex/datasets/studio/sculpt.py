@@ -35,7 +35,7 @@ def _rim_angles(around: np.ndarray) -> np.ndarray:
     for _ in range(14):
         middle = (inner + outer) / 2
         _, y, z = solid.cast(solid.skull, _CENTRE, _directions(middle, around)).T
-        kept = smooth_max(_BACK + 2 * ramp(y, -2, -8) - z, _BOTTOM - y, 1.5) < 0
+        kept = smooth_max(_BACK + 2.3 * ramp(y, 0, -12) - z, _BOTTOM - y, 1.5) < 0
         inner, outer = np.where(kept, middle, inner), np.where(kept, outer, middle)
     return inner
 

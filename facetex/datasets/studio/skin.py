@@ -17,11 +17,11 @@ SHADOW = (0.8, 1.0, 1.02)
 def paint_skin(coat: Coat, who: Traits, rng: np.random.Generator, ears: np.ndarray) -> None:
     """Lay the skin over everything. ``ears`` is 1 on the ears and 0 elsewhere."""
     coat.colour[:] = who.skin[:, None]
-    coat.gloss[:], coat.sharpness[:] = 0.035, 16
+    coat.gloss[:], coat.sharpness[:] = 0.05, 18
     pores, mottle = coat.grain(rng, 0.075), coat.grain(rng, 0.27)
-    coat.stain(MELANIN, 0.022 * coat.grain(rng, 1.9) + 0.018 * pores + 0.012 * mottle)
-    coat.stain(BLOOD, 0.02 * coat.grain(rng, 0.8) + 0.014 * mottle + 0.2 * ears - 0.03)
-    coat.relief += (0.0012 + 0.001 * who.age) * pores + 0.0014 * mottle
+    coat.stain(MELANIN, 0.026 * coat.grain(rng, 1.9) + 0.024 * pores + 0.016 * mottle)
+    coat.stain(BLOOD, 0.026 * coat.grain(rng, 0.8) + 0.014 * mottle + 0.2 * ears - 0.03)
+    coat.relief += (0.0017 + 0.001 * who.age) * pores + 0.0014 * mottle
     with coat.within(coat.place[2] > 3.5) as face:
         _complexion(face, who, rng)
         _spots(face, who, rng)
@@ -39,10 +39,11 @@ def _complexion(face: Coat, who: Traits, rng: np.random.Generator) -> None:
     sockets = bell((a - 2.8) / 1.75, (y - 3.5) / 1.15) + 0.5 * bell((a - 1.8) / 0.6, (y - 3) / 0.9)
     face.stain((0.9, 1.12, 1.05), (rng.uniform(0.12, 0.3) + 0.2 * (1 - who.fairness)) * sockets)
     face.stain(MELANIN, 0.22 * (1 - who.fairness) * (bell(x / 3.3, (y + 3.7) / 2) - 0.6 * cheeks))
+    shiny = bell((a - 3.4) / 1.8, (y - 1.1) / 1.2) + 0.7 * bell(x / 1.4, (y + 6.1) / 0.9)
     oily = np.minimum(
-        bell(x / 4, (y - 7.5) / 2.5) + bell(x / 1.3, (y - 1.3) / 2.4) + 0.7 * cheeks, 1
+        bell(x / 4, (y - 7.5) / 2.5) + bell(x / 1.3, (y - 1.3) / 2.4) + 0.8 * shiny, 1
     )
-    face.polish(rng.uniform(0.06, 0.11), rng.uniform(28, 44), oily)
+    face.polish(rng.uniform(0.12, 0.2), rng.uniform(36, 56), oily)
     pits = ramp(face.grain(rng, 0.06), 0.6, 2.2) * (cheeks + nose + 0.2)
     face.stain(SHADOW, rng.uniform(0.04, 0.12) * pits)
     face.relief -= 0.003 * pits
@@ -74,7 +75,7 @@ def _lines(face: Coat, who: Traits, rng: np.random.Generator) -> None:
     lines = who.age**1.5 * (0.7 * forehead + 0.7 * crows_feet + frown)
     lines += (0.1 + who.age) * (0.9 * bags + 1.3 * strength * bell(fold / 0.2))
     face.relief -= 0.022 * lines
-    face.stain(SHADOW, 0.15 * lines)
+    face.stain(SHADOW, 0.15 * lines + 0.14 * bell(x / 1.5, (y + 4.8) / 0.35))
 
 
 def _nostrils(face: Coat) -> None:
@@ -85,3 +86,5 @@ def _nostrils(face: Coat) -> None:
     )
     face.stain((0.8, 1.05, 1.1), 3.2 * ramp(hole, 0.08, 0.8))
     face.gloss *= 1 - ramp(hole, 0.05, 0.4)
+    wing = np.hypot((np.abs(x) - 1.1) / 0.82, (y + 0.2) / 0.88)
+    face.stain((0.6, 1.05, 1.05), 0.22 * bell((wing - 1) / 0.17) * ramp(np.abs(x), 0.9, 1.7))

@@ -13,17 +13,17 @@ from facetex.datasets.studio.fields import bell, ramp, smooth_max, smooth_min
 
 Solid = Callable[[np.ndarray], np.ndarray]
 
-# Horizontal sections are superellipses: height, front, half width, depth of the widest place, power.
+# Horizontal sections are superellipses: y, z of the front, half width, z where widest, power.
 _SECTIONS = np.array(
     [
-        [-10.0, 10.6, 4.3, 3.0, 1.9],
-        [-6.5, 10.75, 5.55, 3.0, 1.9],
-        [-3.4, 10.85, 6.5, 2.6, 2.1],
+        [-10.0, 10.6, 3.7, 3.0, 1.8],
+        [-6.5, 10.75, 5.35, 3.0, 1.8],
+        [-3.4, 10.85, 6.5, 2.6, 2.05],
         [0.0, 10.45, 7.2, 1.2, 2.6],
         [2.5, 10.2, 7.45, 0.6, 2.7],
         [5.8, 10.55, 7.7, 0.0, 2.35],
-        [9.0, 10.6, 8.0, 0.0, 2.15],
-        [16.0, 10.6, 8.2, 0.0, 2.1],
+        [9.0, 10.6, 7.85, 0.0, 2.15],
+        [16.0, 10.6, 7.7, 0.0, 2.0],
     ]
 )
 _section = CubicSpline(_SECTIONS[:, 0], _SECTIONS[:, 1:], bc_type="natural")
@@ -37,12 +37,13 @@ def skull(points: np.ndarray) -> np.ndarray:
     section = (np.abs(x / width) ** power + np.abs((z - middle) / depth) ** power) ** (1 / power)
     crown = np.maximum(y - 4.0, 0) / 10.4
     head = 8 * ((section**2.45 + crown**2.45) ** (1 / 2.45) - 1)
-    jaw = -8.15 + 0.045 * x * x + 0.075 * np.maximum(7.0 - z, 0) ** 2 + 0.03 * (z - 8) - y
+    jaw = -8.2 + 0.058 * x * x + 0.06 * np.maximum(7.0 - z, 0) ** 2 + 0.03 * (z - 8) - y
     head = smooth_max(head, 0.85 * jaw, 2.4)
     throat = 5.3 + 0.3 * (np.minimum(y, -6) + 10)
-    girth = 5.45 + 0.02 * np.minimum(y + 7, 0) ** 2 + 0.6 * ramp(y, -6, 0)
+    girth = 5.6 + 0.02 * np.minimum(y + 7, 0) ** 2 + 0.6 * ramp(y, -6, 0)
     neck = 5.5 * (np.hypot(x / girth, (z + 1) / (throat + 1)) - 1) + np.maximum(y, 0)
-    return smooth_min(head, neck, 1.5)
+    hair = 0.65 * ramp(y - 0.62 * z, 2.6, 7.5) * ramp(y, 1, 12)
+    return smooth_min(head, neck, 1.8) - hair
 
 
 def _ellipsoid(points: np.ndarray, centre: tuple, radii: tuple) -> np.ndarray:
@@ -64,15 +65,16 @@ def head(points: np.ndarray) -> np.ndarray:
     near = (np.abs(points[:, 0]) < 4) & (np.abs(points[:, 1] - 1.5) < 5) & (points[:, 2] > 7)
     points = np.column_stack([np.abs(points[near, 0]), points[near, 1:]])
     x, y, _ = points.T
-    bridge = _cone(points, (0, 3.9, 9.85), (0, 0.75, 12.1), (0.68, 0.7))
-    flanks = _cone(points, (0, 3.0, 9.5), (0, 0.45, 10.75), (0.8, 1.25))
-    tip = _ellipsoid(points, (0, 0.25, 12.12), (0.92, 0.82, 0.9))
-    septum = _cone(points, (0, -0.25, 12.25), (0, -0.9, 11.1), (0.36, 0.3))
-    wing = _cone(points, (1.2, -0.3, 10.75), (0.62, 0.0, 11.75), (0.62, 0.5))
+    bridge = _cone(points, (0, 3.9, 9.7), (0, 0.7, 11.95), (0.74, 0.78))
+    flanks = _cone(points, (0, 2.8, 9.2), (0, 0.55, 10.55), (1.0, 1.38))
+    tip = _ellipsoid(points, (0, 0.2, 12.05), (0.98, 0.88, 0.95))
+    septum = _cone(points, (0, -0.25, 12.1), (0, -0.7, 10.9), (0.42, 0.4))
+    wing = _cone(points, (1.15, -0.25, 10.65), (0.55, 0.1, 11.7), (0.68, 0.55))
     nose = smooth_min(smooth_min(bridge, flanks, 0.9), smooth_min(tip, septum, 0.4), 0.4)
-    face = smooth_min(value[near], nose, 0.5 + 0.8 * ramp(y, -0.8, 1.2))
+    muzzle = value[near] - 0.32 * bell(x / 1.3, (y + 1.3) / 0.9)
+    face = smooth_min(muzzle, nose, 0.8 + 1.1 * ramp(y, -0.5, 1.8))
     nostril = bell((x - NOSTRIL[0]) / 0.36, (y - NOSTRIL[1]) / 0.24, (points[:, 2] - 11.45) / 0.55)
-    value[near] = smooth_min(face, wing, 0.3) + 0.3 * nostril
+    value[near] = smooth_min(face, wing, 0.35 + 0.4 * ramp(y, -0.2, 0.8)) + 0.3 * nostril
     return value
 
 

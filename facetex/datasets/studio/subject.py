@@ -22,12 +22,12 @@ LAMPS = {
     "front": (0.0, 0.2, 1.0),
     "left": (-0.8, 0.2, 0.65),
     "right": (0.8, 0.2, 0.65),
-    "top": (0.0, 0.8, 0.7),
+    "top": (0.0, 0.85, 0.6),
 }
 """The direction toward each named lamp. Left is the left of a frontal picture."""
 
 LIGHTINGS = ("ambient", *LAMPS)
-_FILL, _KEY = 0.34, 0.76  # The strengths of the ambient light and the lamp when both are on.
+_FILL, _KEY = 0.34, 0.72  # The strengths of the ambient light and the lamp when both are on.
 _WINDOW = np.array([-0.3, 0.42, 0.86])  # What the eyes mirror when no lamp is on.
 
 
@@ -81,6 +81,8 @@ def studio_subject(model: HeadModel, subject: str, *, seed: int = 0) -> StudioSu
     """Generate the subject with this number, such as ``"007"``, on a model from `studio_head`."""
     if not str(subject).isdecimal():
         raise InputError(f"a studio subject is a number such as '007', not {subject!r}")
+    if seed < 0:
+        raise InputError(f"the seed must be 0 or more, not {seed}")
     number, canvas, mesh = int(subject), canvas_of(model), model.mesh
     choices, skin, lips, eyes, brows, chin, scalp = np.random.default_rng([seed, number]).spawn(7)
     who = draw_traits(choices, number, model.identity_count)

@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facetex.datasets.studio.modes import BUILD, HAIR_VOLUME
+from facetex.datasets.studio.modes import BUILD, HAIR_VOLUME, LIP_FULLNESS, NOSE_WIDTH
 from facetex.imaging.lighting import to_linear
 
 # Cheek and lower-lip colours in sRGB, darkest to lightest: group means measured on the London Set.
-_CHEEKS = [(88, 68, 58), (124, 93, 78), (178, 130, 114), (198, 161, 147), (217, 192, 179)]
-_LIPS = [(102, 82, 81), (143, 104, 103), (168, 111, 116), (179, 123, 126), (190, 134, 144)]
-_TONES = [0, 0.2, 0.46, 0.74, 1]
-_DARK_HAIR = [(24, 21, 21), (34, 27, 24), (52, 38, 30)]
-_FAIR_HAIR = [(62, 44, 33), (92, 66, 45), (128, 98, 66), (172, 140, 96), (134, 72, 40)]
-_DARK_EYES = [(52, 33, 24), (72, 45, 28), (94, 62, 36)]
-_FAIR_EYES = [(92, 118, 140), (110, 128, 136), (98, 112, 78), (116, 98, 56), (84, 56, 34)]
+_CHEEKS = [(88, 68, 58), (124, 93, 78), (188, 148, 132), (206, 172, 160), (217, 192, 179)]
+_LIPS = [(102, 82, 81), (157, 121, 120), (176, 121, 125), (187, 125, 134), (190, 134, 144)]
+_TONES = [0, 0.22, 0.56, 0.82, 1]
+_DARK_HAIR = [(36, 32, 32), (44, 36, 32), (58, 44, 36)]
+_FAIR_HAIR = [(62, 44, 33), (92, 66, 45), (128, 98, 66), (158, 130, 96), (112, 66, 42)]
+_DARK_EYES = [(46, 33, 28), (58, 40, 30), (74, 52, 37)]
+_FAIR_EYES = [(88, 106, 122), (100, 112, 118), (88, 96, 76), (98, 84, 56), (72, 50, 35)]
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -36,9 +36,9 @@ class Traits:
 
 
 def _at_tone(colours: list[tuple[int, int, int]], fairness: float) -> np.ndarray:
-    """The albedo that shows this colour under the ambient light, once its sheen is added."""
+    """The albedo that shows this colour on a cheek under the ambient light, sheen included."""
     seen = [np.interp(fairness, _TONES, channel) / 255 for channel in np.transpose(colours)]
-    return (to_linear(seen) - 0.012) / 0.92
+    return (to_linear(seen) - 0.008) / 0.79
 
 
 def _pick(rng: np.random.Generator, colours: list[tuple[int, int, int]]) -> np.ndarray:
@@ -58,19 +58,21 @@ def draw_traits(rng: np.random.Generator, number: int, mode_count: int) -> Trait
         hairstyle, whiskers = rng.choice(["parted", "swept"], p=[0.65, 0.35]), "none"
     if fairness < 0.25 and hairstyle == "parted":
         hairstyle = "curly"
-    identity[HAIR_VOLUME] = 0.45 * identity[HAIR_VOLUME] + (-1.4 if hairstyle == "cropped" else 0.5)
+    identity[HAIR_VOLUME] = 0.45 * identity[HAIR_VOLUME] + (-1.7 if hairstyle == "cropped" else 0.5)
+    identity[[NOSE_WIDTH, LIP_FULLNESS]] *= 0.75
+    identity[[NOSE_WIDTH, LIP_FULLNESS]] += 2.2 * (0.5 - fairness)
     fair = rng.random() < 2.4 * (fairness - 0.45)
-    undertone = np.exp(rng.normal(0.6, 0.7) * np.array([0.01, -0.015, -0.13], np.float32))
+    undertone = np.exp(rng.normal(0.7, 0.45) * np.array([0.025, 0.0, -0.13], np.float32))
     return Traits(
         identity=identity,
         masculine=masculine,
         age=float(rng.beta(1.1, 2.2)),
         fairness=fairness,
         skin=_at_tone(_CHEEKS, fairness) * undertone,
-        lips=_at_tone(_LIPS, fairness) * undertone,
+        lips=_at_tone(_LIPS, fairness) * undertone * (0.7 + 0.2 * fairness),
         hair=_pick(rng, _FAIR_HAIR if fair else _DARK_HAIR),
         iris=_pick(rng, _FAIR_EYES if fair else _DARK_EYES),
         hairstyle=str(hairstyle),
         whiskers=str(whiskers),
-        makeup=0.0 if masculine else float(rng.beta(0.9, 1.4)),
+        makeup=0.0 if masculine else float(rng.beta(1.4, 1.4)),
     )
