@@ -5,15 +5,25 @@ import numpy as np
 from facetex.mesh.mesh import Mesh
 from facetex.mesh.poisson import edge_differences, solve_poisson
 
+BASE_WEIGHT = 0.03
+"""A layer with less weight than this gives way to the base."""
 
-def stitch(mesh: Mesh, layers: np.ndarray, weights: np.ndarray) -> np.ndarray:
+
+def stitch(
+    mesh: Mesh, layers: np.ndarray, weights: np.ndarray, *, base: np.ndarray | None = None
+) -> np.ndarray:
     """One ``(F, 3)`` texture from ``(V, F, 3)`` layers with ``(V, F)`` weights, zero where unseen.
 
     Each edge takes the gradient of its best layer, and an unseen edge none. The first layer gives
     the colours, and is kept exactly where it is clearly the best. The Poisson system is solved on
     the vertices; each midpoint then keeps its layer's offset from the mean of its edge's ends.
+
+    A whole ``base`` texture lies under all the layers, and shows where none of them does.
     """
     count, edges = len(mesh.vertices), mesh.edges
+    if base is not None:
+        layers = np.concatenate([layers, base[None]])
+        weights = np.pad(weights, ((0, 1), (0, 0)), constant_values=BASE_WEIGHT)
     ends = np.minimum(weights[:, edges[:, 0]], weights[:, edges[:, 1]])
     quality = np.minimum(ends, weights[:, count:])
     best = quality.max(axis=0)
@@ -26,8 +36,12 @@ def stitch(mesh: Mesh, layers: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
     first, rivals = weights[0, :count], weights[1:, :count].max(axis=0, initial=0)
     screening = np.where(first > np.maximum(2 * rivals, 0.1), np.inf, 0.02 * first)
+    colours = layers[0, :count]
+    if base is not None:  # Far from the first layer, the colours return to the base's.
+        colours = np.where(first[:, None] > BASE_WEIGHT, colours, base[:count])
+        screening = np.maximum(screening, 0.02 * BASE_WEIGHT)
     stiffness = np.where(best > 0, 1, 0.1)
-    texture = solve_poisson(edges, layers[0, :count], screening, differences, stiffness=stiffness)
+    texture = solve_poisson(edges, colours, screening, differences, stiffness=stiffness)
     texture = mesh.to_samples(texture)
     texture[count:] += bulges
     return texture.clip(0, 1)

@@ -1,0 +1,43 @@
+"""One person's photos, made into one example for a database."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from facetex.database.database import Entry, Shot
+from facetex.database.sampling import backdrop_colours, subject_texture
+from facetex.errors import InputError, NoFaceError
+from facetex.head.model import HeadModel
+from facetex.head.view import View
+from facetex.io.images import Photo, to_bytes
+from facetex.tasks.locate import fit_sightings, sight_faces
+
+logger = logging.getLogger(__name__)
+
+Built = tuple[Entry, np.ndarray, np.ndarray]
+"""An entry, its 8-bit ``(F, 3)`` texture and its ``(N,)`` validity."""
+
+
+def build_subject(
+    model: HeadModel, subject: str, photos: Sequence[Photo], landmarks: Sequence[Path | None]
+) -> Built:
+    """Fit, sample and stitch one person's photos. A photo with no usable face is left out."""
+    usable, sightings = [], []
+    for photo, points in zip(photos, landmarks, strict=True):
+        try:
+            sightings += sight_faces(photo, model, landmarks=points, face=None if points else 1)
+            usable.append(photo)
+        except (NoFaceError, InputError) as error:
+            logger.warning("Skipped %s", error)
+    if not usable:
+        raise NoFaceError(f"subject {subject}: no usable photo")
+    fitted = zip(usable, fit_sightings(usable, model, sightings), strict=True)
+    ordered = sorted(fitted, key=lambda pair: -pair[1].camera.rotation[2, 2])
+    texture, valid = subject_texture(
+        [View.of(photo, fit) for photo, fit in ordered],
+        [backdrop_colours(photo.samples) for photo, _ in ordered],
+    )
+    shots = tuple(Shot(Path(photo.name).name, fit.pack()) for photo, fit in ordered)
+    return Entry(subject, shots=shots), to_bytes(texture), valid
