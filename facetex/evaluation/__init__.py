@@ -1,0 +1,1 @@
+"""Measure the methods: protocol, metrics, baselines and experiments."""

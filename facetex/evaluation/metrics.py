@@ -1,0 +1,72 @@
+"""How close an image is to the truth. Each metric takes ``(image, truth, mask)``."""
+
+import cv2
+import numpy as np
+
+from facetex.imaging.resample import LUMINANCE, blurred
+
+OCTAVES_SIGMA = 2.0
+"""An image less this blur passes half the power at 1/8 cycle a pixel: two octaves from the top."""
+NINETY_PERCENT = 1.645
+
+
+def rms(image: np.ndarray, truth: np.ndarray, mask: np.ndarray) -> float:
+    """The root mean square error over RGB, in percent of the range."""
+    return float(100 * np.sqrt(np.mean(np.square(image[mask] - truth[mask]), dtype=float)))
+
+
+def psnr(image: np.ndarray, truth: np.ndarray, mask: np.ndarray) -> float:
+    """The peak signal-to-noise ratio in decibels, at most 100."""
+    return float(-20 * np.log10(max(rms(image, truth, mask) / 100, 1e-5)))
+
+
+def ssim(image: np.ndarray, truth: np.ndarray, mask: np.ndarray) -> float:
+    """The mean structural similarity of the luminance, in Gaussian windows of σ = 1.5."""
+    from skimage.metrics import structural_similarity
+
+    window = _around(mask)
+    pair = (np.pad(each[window] @ LUMINANCE, 5, "symmetric") for each in (image, truth))
+    _, local = structural_similarity(
+        *pair, data_range=1, gaussian_weights=True, use_sample_covariance=False, full=True
+    )
+    return float(local[5:-5, 5:-5][mask[window]].mean())
+
+
+def sharpness(image: np.ndarray, truth: np.ndarray, mask: np.ndarray) -> float:
+    """The luminance's energy in the finest two octaves, over the truth's: 1 is as sharp."""
+    window = _around(mask)
+    ours, theirs = (
+        np.square(grey - blurred(grey, OCTAVES_SIGMA))[mask[window]].sum(dtype=float)
+        for grey in (image[window] @ LUMINANCE, truth[window] @ LUMINANCE)
+    )
+    return float((ours + 1e-12) / (theirs + 1e-12))
+
+
+def skin_difference(image: np.ndarray, truth: np.ndarray, mask: np.ndarray) -> float:
+    """ΔE (CIE 1976) between the two mean colours."""
+    from skimage.color import rgb2lab
+
+    ours, theirs = (rgb2lab(each[mask].mean(axis=0, dtype=float)) for each in (image, truth))
+    return float(np.linalg.norm(ours - theirs))
+
+
+def coverage(
+    image: np.ndarray, truth: np.ndarray, mask: np.ndarray, deviation: np.ndarray
+) -> float:
+    """The percentage of values within the stated 90% interval, ``image ± 1.645·deviation``."""
+    reach = NINETY_PERCENT * np.atleast_3d(deviation)[mask]
+    return float(100 * np.mean(np.abs(image[mask] - truth[mask]) <= reach))
+
+
+METRICS = {"rms": rms, "psnr": psnr, "ssim": ssim, "sharpness": sharpness, "skin": skin_difference}
+
+
+def scores(image: np.ndarray, truth: np.ndarray, mask: np.ndarray) -> dict[str, float]:
+    """Every one of `METRICS`, by name."""
+    return {name: metric(image, truth, mask) for name, metric in METRICS.items()}
+
+
+def _around(mask: np.ndarray, margin: int = 10) -> tuple[slice, slice]:
+    """The mask's bounding box, with room for the filters."""
+    x, y, width, height = cv2.boundingRect(mask.astype(np.uint8))
+    return np.s_[max(y - margin, 0) : y + height + margin, max(x - margin, 0) : x + width + margin]
