@@ -104,6 +104,8 @@ def _checked(source: Any) -> np.ndarray:
         points = np.array(source, dtype=float)
     except (TypeError, ValueError):
         raise _Unreadable("expected a list of [x, y] points") from None
+    if points.size == 0:
+        raise _Unreadable("found no points")
     if points.ndim == 3 and len(points) == 1:
         points = points[0]
     if points.ndim != 2 or points.shape[1] not in (2, 3):
@@ -181,13 +183,20 @@ def _table_points(rows: list[_Row]) -> list[list[float]]:
     """Points from the columns that a header names, or else from the rows of numbers."""
     for index, row in enumerate(rows):
         if columns := _named_columns(row.cells):
-            body = [row for row in rows[index + 1 :] if row.numbers and row.cells[0][:1] != "#"]
+            body = [point for point in rows[index + 1 :] if _is_data(point, row)]
             return [_pair(point, row, x, y) for point in body for x, y in columns]
     rows = [row for row in rows if row.cells[0][:1] != "#"]
     numeric = [index for index, row in enumerate(rows) if len(row.numbers) >= 2]
     if not numeric:
         raise _Unreadable("found no line with an x and a y")
     return _plain_points(rows[numeric[0] : numeric[-1] + 1])
+
+
+def _is_data(row: _Row, header: _Row) -> bool:
+    """Whether a row under a header is meant as a point, not as a note or the header again."""
+    if row.cells == header.cells or re.match(r"#(?![A-Z/0]+[!?A]$)", row.cells[0]):  # not #REF!
+        return False
+    return bool(row.numbers) or (len(row.cells) == len(header.cells) and all(row.cells))
 
 
 def _named_columns(header: list[str]) -> list[tuple[int, int]]:

@@ -73,6 +73,8 @@ def test_written_points_come_back(tmp_path, suffix, count):
         ("a.csv", lines("{x},{y}").replace("60.0", "nan"), "not finite"),
         ("a.csv", lines("{x},{y}").replace(".", ","), "4 numbers a line"),
         ("a.csv", lines("0.{i},0.{i}"), "fractions"),
+        ("a.csv", "x,y\n#DIV/0!,3\n" + lines("{x},{y}"), "line 2"),
+        ("a.csv", 'x,y\n"1,265.0","1,080.5"\n' + lines("{x},{y}"), "line 2"),
         ("a.tem", lines("{x}\t{y}"), "number of points"),
         ("a.json", "[[1, 2],\n[", "line 2"),
         ("a.json", json.dumps([POINTS, POINTS]), "one face"),
