@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.11
+  - anywidget>=0.9
   - filelock>=3.16
   - ipykernel>=6.29
   - ipywidgets>=8.1

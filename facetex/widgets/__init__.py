@@ -1,0 +1,24 @@
+"""The notebooks' toolkit: pictures, panels, the 3D viewer, and a report of what a run made."""
+
+from facetex.widgets.canvas import Brush, Click, Points, painted
+from facetex.widgets.charts import Chart, Table
+from facetex.widgets.panel import Panel
+from facetex.widgets.pictures import Figure, Head, Picture
+from facetex.widgets.report import Report, begin
+from facetex.widgets.viewer import Viewer
+
+__all__ = [
+    "Brush",
+    "Chart",
+    "Click",
+    "Figure",
+    "Head",
+    "Panel",
+    "Picture",
+    "Points",
+    "Report",
+    "Table",
+    "Viewer",
+    "begin",
+    "painted",
+]

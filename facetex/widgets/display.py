@@ -1,0 +1,50 @@
+"""How a result and a database show themselves in a cell."""
+
+from typing import Any
+
+import numpy as np
+
+from facetex.database.database import Database
+from facetex.tasks.result import Face
+from facetex.widgets.panel import Panel
+from facetex.widgets.pictures import Figure, Head, Picture
+
+GALLERY = 8
+
+
+def face_bundle(face: Face) -> dict[str, Any]:
+    """A wipe from the input to the result, beside the head in 3D."""
+    panel = Panel(columns=2, size=400)
+    panel.tile(lambda: face_pictures(face), "face")
+    return panel.bundle() | {"text/plain": repr(face)}
+
+
+def face_pictures(face: Face) -> list[Picture]:
+    """The wipe and the head."""
+    photo, (height, width) = face.photos[0], face.image.shape[:2]
+    zoom = width / photo.shape[1]
+    aligned = abs(photo.shape[0] * zoom - height) <= zoom + 1
+    sizes = f"{photo.shape[1]}×{photo.shape[0]} to {width}×{height}, {face.method} method"
+    head = Head(face.database.model.mesh, face.texture, face.vertices)
+    return [
+        Picture(face.image, "Before and after", sizes, before=photo.pixels if aligned else None),
+        Picture(head, "The head", "Drag to turn it"),
+    ]
+
+
+def database_bundle(database: Database) -> dict[str, Any]:
+    """Some of the subjects, each on their own shape."""
+    subjects = database.subjects
+    spread = np.unique(np.linspace(0, len(subjects) - 1, GALLERY).round().astype(int))
+    pictures = [
+        Picture(example_head(database, database.label(name), yaw=0).render(150), note=name)
+        for name in (subjects[index] for index in spread)
+    ]
+    figure = Figure(pictures, columns=GALLERY, size=112, notes=[repr(database)])
+    return {"image/png": figure._repr_png_(), "text/plain": repr(database)}
+
+
+def example_head(database: Database, label: int, yaw: float = 20) -> Head:
+    """An example's texture on its subject's shape."""
+    fit = next(iter(database.fits(database.entry(label).subject).values()))
+    return Head(database.model.mesh, database.examples.texture(label), fit.vertices, yaw)

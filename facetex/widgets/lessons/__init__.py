@@ -1,0 +1,1 @@
+"""The panels of each notebook, one module a notebook."""

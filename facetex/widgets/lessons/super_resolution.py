@@ -1,0 +1,230 @@
+"""Notebook 06: the paper's Fig. 5 for any subject and factor, and the error across factors."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from facetex.database.database import Database
+from facetex.datasets.portraits import Portrait, portrait
+from facetex.evaluation import baselines
+from facetex.evaluation.metrics import rms, scores
+from facetex.imaging.resample import degrade
+from facetex.tasks.super_resolve import super_resolve
+from facetex.widgets import controls
+from facetex.widgets.charts import Chart, Table
+from facetex.widgets.paint import BLUE, GREY, ORANGE, close_up, heat
+from facetex.widgets.panel import Panel
+from facetex.widgets.pictures import Picture
+
+FITS = ("oracle", "mean shape", "blind")
+METHODS = {
+    "pca": "PCA fit to the truth",
+    "bicubic": "Bicubic",
+    "position_patches": "Position patches",
+    "basic": "Paper, basic",
+    "paper": "Paper, normalised",
+    "default": "Default method",
+}
+WORST = 0.25
+"""The error at the bright end of an error map, as a share of the range."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A portrait, degraded by ``factor``, and the database without its subject."""
+
+    truth: Portrait
+    others: Database
+    factor: float
+
+    @cached_property
+    def small(self) -> np.ndarray:
+        """The input."""
+        return degrade(self.truth.image, self.factor)
+
+    @cached_property
+    def mask(self) -> np.ndarray:
+        """Where errors are measured."""
+        return self.truth.mask
+
+    @cached_property
+    def frame(self) -> tuple[slice, slice]:
+        """The part of the truth that is shown."""
+        return close_up(self.truth.fit, self.truth.image.shape)
+
+    def fit(self, kind: str = "oracle") -> Any:
+        """The fit on the input that the protocol gives; None leaves the method to find its own."""
+        oracle = self.truth.fit.scaled(1 / self.factor)
+        return {"oracle": oracle, "mean shape": oracle.mean_shape(), "blind": None}[kind]
+
+    def solved(self, fit: Any, method: str = "default", **options: Any) -> Any:
+        """The input super-resolved to the size of the truth."""
+        return super_resolve(
+            self.small, self.others, scale=self.factor, method=method, fit=fit, **options
+        )
+
+    def whole(self, image: np.ndarray) -> np.ndarray:
+        """An output at the truth's size: a part pixel that the input lacks repeats the edge."""
+        height, width = self.mask.shape
+        missing = np.maximum(np.subtract((height, width, 3), image.shape), 0)
+        return np.pad(image[:height, :width], [(0, size) for size in missing], mode="edge")
+
+    def error(self, image: np.ndarray) -> float:
+        """The RMS error over the face, in percent."""
+        return rms(self.whole(image), self.truth.image, self.mask)
+
+    def picture(self, image: np.ndarray, title: str, show: str = "picture") -> Picture:
+        """An output, or the map of its error, with the error under it."""
+        shown = self.whole(image)
+        if show == "error":
+            shown = heat(((shown - self.truth.image) ** 2).mean(axis=2) ** 0.5 * self.mask, WORST)
+        return Picture(shown[self.frame], title, f"{self.error(image):.2f}% error")
+
+    def input_picture(self) -> Picture:
+        """The input's pixels as squares, in the same frame."""
+        rows, columns = (
+            ((np.arange(size) + 0.5) / self.factor).astype(int).clip(0, count - 1)
+            for size, count in zip(self.mask.shape, self.small.shape, strict=False)
+        )
+        note = f"a face {192 / self.factor:.3g} px wide"
+        return Picture(self.small[rows][:, columns][self.frame], "Input", note)
+
+
+def comparison_panel(
+    database: Database,
+    subject: str | int | None = None,
+    factor: float = 16,
+    alpha: float = 1.0,
+    fit: str = "oracle",
+) -> Panel:
+    """The truth, the input and six reconstructions, each with its error."""
+    panel = Panel(
+        columns=4,
+        size=232,
+        subject=controls.subject_menu(database, subject),
+        factor=controls.factor_slider(factor),
+        alpha=controls.alpha_slider(alpha),
+        kind=controls.choice("Fit", fit, FITS),
+        show=controls.choice("Show", "picture", ("picture", "error")),
+    )
+    panel.stage(lambda subject: portrait(database, subject), "truth")
+    panel.stage(lambda subject: database.without(subject), "others")
+    panel.stage(lambda truth, others, factor: Trial(truth, others, factor), "trial")
+
+    @panel.stage
+    def pca(truth: Portrait, others: Database) -> np.ndarray:
+        """Fitting the PCA model."""
+        return baselines.pca_fit(truth.image, others, truth.fit)
+
+    @panel.stage
+    def face(trial: Trial, kind: str) -> Any:
+        """Running the default method."""
+        return trial.solved(trial.fit(kind))
+
+    panel.stage(lambda face: face.image, "default")
+    panel.stage(lambda face: face.fit, "fit")
+    panel.stage(lambda trial: baselines.bicubic(trial.small, trial.factor), "bicubic")
+
+    @panel.stage
+    def position_patches(trial: Trial, fit: Any) -> np.ndarray | None:
+        """Running position patches."""
+        if trial.factor % 1:  # Its patches are whole pixels of the output too.
+            return None
+        return baselines.position_patches(trial.small, trial.others, fit, int(trial.factor))
+
+    @panel.stage
+    def basic(trial: Trial, fit: Any, alpha: float) -> np.ndarray:
+        """Selecting patches."""
+        return trial.solved(fit, "paper-basic", alpha=alpha).image
+
+    @panel.stage
+    def paper(trial: Trial, fit: Any, alpha: float) -> np.ndarray:
+        """Selecting normalised patches."""
+        return trial.solved(fit, "paper", alpha=alpha).image
+
+    def shown(name: str, trial: Trial, show: str, image: Any) -> list[Picture]:
+        return [] if image is None else [trial.picture(image, METHODS[name], show)]
+
+    @panel.tile
+    def truth_picture(trial: Trial) -> Picture:
+        note = f"subject {trial.truth.subject}, left out"
+        return Picture(trial.truth.image[trial.frame], "Truth", note)
+
+    for name in METHODS:
+        panel.tile(partial(shown, name), f"{name}_picture", needs=("trial", "show", name))
+        if name == "pca":
+            panel.tile(lambda trial: trial.input_picture(), "input_picture")
+
+    def measured(trial: Trial, *images: Any) -> dict[str, dict[str, float]]:
+        return {
+            name: scores(trial.whole(image), trial.truth.image, trial.mask)
+            for name, image in zip(METHODS, images, strict=True)
+            if image is not None
+        }
+
+    panel.stage(measured, "scores", needs=("trial", *METHODS))
+
+    @panel.stage
+    def metrics(subject: str, scores: dict[str, dict[str, float]]) -> dict[str, Any]:
+        flat = {f"{name}_{key}": row[key] for name, row in scores.items() for key in row}
+        return {"subject_used": subject, **flat}
+
+    return panel
+
+
+def scores_table(comparison: Panel) -> Table:
+    """Every measure of every method in a comparison, as it stands."""
+    names = {"rms": "RMS error, %", "psnr": "PSNR, dB", "ssim": "SSIM", "sharpness": "Sharpness"}
+    return Table(
+        [
+            {"Method": METHODS[method]} | {name: row[key] for key, name in names.items()}
+            for method, row in comparison["scores"].items()
+        ]
+    )
+
+
+def factors_panel(
+    database: Database, subject: str | int | None = None, alpha: float = 1.0
+) -> Panel:
+    """One subject at the paper's four factors, and the errors as a chart (Table 1)."""
+    factors = (4, 8, 16, 32)
+    panel = Panel(columns=4, size=232, subject=controls.subject_menu(database, subject))
+
+    @panel.stage
+    def trials(subject: str) -> list[Trial]:
+        truth = portrait(database, subject)
+        return [Trial(truth, database.without(subject), factor) for factor in factors]
+
+    @panel.stage
+    def outputs(trials: list[Trial]) -> dict[str, list[np.ndarray]]:
+        """Solving at four factors."""
+        return {
+            "bicubic": [baselines.bicubic(one.small, one.factor) for one in trials],
+            "paper": [one.solved(one.fit(), "paper", alpha=alpha).image for one in trials],
+            "default": [one.solved(one.fit()).image for one in trials],
+        }
+
+    @panel.tile
+    def wipes(trials: list[Trial], outputs: dict) -> list[Picture]:
+        return [
+            Picture(
+                image[trial.frame],
+                f"δ = {trial.factor}, {192 // trial.factor} px wide",
+                "input and default method",
+                before=trial.input_picture().image,
+            )
+            for trial, image in zip(trials, outputs["default"], strict=True)
+        ]
+
+    @panel.tile
+    def errors(trials: list[Trial], outputs: dict) -> Picture:
+        chart = Chart("Degradation factor δ", "RMS error, %", (720, 230))
+        for (name, images), ink in zip(outputs.items(), (GREY, ORANGE, BLUE), strict=True):
+            values = [trial.error(image) for trial, image in zip(trials, images, strict=True)]
+            chart.axes.plot(list(map(str, factors)), values, "o-", c=ink, label=METHODS[name])
+        chart.axes.set_ylim(0)
+        return Picture(chart.image, span=3)
+
+    return panel

@@ -1,0 +1,238 @@
+"""Controls above a grid of pictures that follow them."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property, partial
+from html import escape
+from inspect import isfunction
+from pathlib import Path
+from typing import Any
+
+import ipywidgets as widgets
+import numpy as np
+from IPython import get_ipython
+from IPython.display import display
+
+from facetex.errors import FacetexError
+from facetex.widgets.canvas import Canvas
+from facetex.widgets.pictures import Figure, Head, Picture
+from facetex.widgets.stages import Stages
+from facetex.widgets.viewer import Viewer
+
+Screen = Canvas | Viewer
+WORKING = threading.RLock()
+"""JupyterLab runs widget callbacks on a thread of their own; one solve at a time holds this."""
+_STYLE = f"<style>{Path(__file__).with_suffix('.css').read_text(encoding='utf-8')}</style>"
+
+
+class Panel:
+    """Controls, stages that compute from them, and tiles and notes that show the results.
+
+    A function's parameters name the controls and earlier stages that it needs, and it runs again
+    only when one of them has changed. The first line of its docstring is shown while it runs.
+
+    >>> from facetex.widgets.controls import slider
+    >>> panel = Panel(level=slider("Level", 0.5, 0, 1, 0.1))
+    >>> @panel.tile
+    ... def swatch(level):
+    ...     return Picture(np.full((8, 8), level), "Grey", f"level {level}")
+    >>> panel.set(level=0.2)["swatch"].note
+    'level 0.2'
+    """
+
+    def __init__(self, *, columns: int = 3, size: int = 300, **controls: Any) -> None:
+        self.columns, self.size, self.controls = columns, size, controls
+        self.error: Exception | None = None
+        self.actions: list[widgets.Widget] = []
+        self._stages = Stages(self._progress)
+        self._tiles: dict[str, _Tile] = {}
+        self._notes: list[str] = []
+        self._live = self._holding = self._changed = False
+        self._bar = widgets.HTML(_dom_classes=["facetex-status"])
+        self._message, self._text = widgets.HTML(), widgets.HTML()
+        self._grid = widgets.GridBox(_dom_classes=["facetex-grid"])
+        self._work = 1
+        for name, control in controls.items():
+            self._stages.put(name, control.value)
+            control.observe(partial(self._change, name), "value")
+
+    def stage(self, function: Callable, name: str = "", needs: tuple[str, ...] = ()) -> Callable:
+        """Add a step whose result later functions ask for by its name."""
+        return self._stages.add(function, name, needs)
+
+    def tile(
+        self, function: Callable, name: str = "", needs: tuple[str, ...] = (), screen: Any = None
+    ) -> Callable:
+        """Add a stage that returns a `Picture`, or a list of them, to the grid."""
+        self._tiles[name or function.__name__] = _Tile(screen)
+        return self.stage(function, name, needs)
+
+    def tile_on(self, control: str) -> Callable[[Callable], Callable]:
+        """Like `tile`, shown on the control that is a `Click`, `Points`, `Brush` or `Viewer`."""
+        return partial(self.tile, screen=self.controls[control])
+
+    def note(self, function: Callable) -> Callable:
+        """Add a stage that returns plain text, shown under the grid."""
+        self._notes.append(function.__name__)
+        return self.stage(function)
+
+    def __getitem__(self, name: str) -> Any:
+        """A control's value or a stage's result."""
+        with WORKING:
+            return self._stages[name]
+
+    def set(self, **values: Any) -> "Panel":
+        """Move several controls, and update once."""
+        with self.holding():
+            for name, value in values.items():
+                self.controls[name].value = value
+        return self
+
+    @contextmanager
+    def holding(self) -> Iterator[None]:
+        """Put off the update to the end of a block, and show in the panel what the block raises."""
+        with WORKING:
+            outer, self._holding = self._holding, True
+            try:
+                yield
+                while self._live and self._changed and not outer:
+                    self._update()
+            except Exception as error:
+                if outer or not self._live:
+                    raise
+                self._report(error)
+            finally:
+                self._holding = outer
+
+    @property
+    def metrics(self) -> dict[str, Any]:
+        """The result of the stage called ``metrics``, if there is one."""
+        return self["metrics"] if "metrics" in self._stages else {}
+
+    def figure(self) -> Figure:
+        """The panel as it stands, as one static picture."""
+        pictures = [one for name, tile in self._tiles.items() for one in tile.stills(self[name])]
+        notes = [self[name] for name in self._notes]
+        return Figure(pictures, columns=self.columns, size=self.size, notes=notes)
+
+    @property
+    def image(self) -> np.ndarray:
+        """The static picture's pixels."""
+        return self.figure().image
+
+    @cached_property
+    def widget(self) -> widgets.VBox:
+        """The live panel. From its first use on, every change is drawn."""
+        self._grid.layout.grid_template_columns = (
+            f"repeat({self.columns}, minmax(0, {self.size}px))"
+        )
+        inputs = [one for one in self.controls.values() if not isinstance(one, Screen)]
+        row = widgets.Box([*inputs, *self.actions], _dom_classes=["facetex-controls"])
+        with self.holding():
+            self._live = self._changed = True
+        parts = [widgets.HTML(_STYLE), row, self._bar, self._message, self._grid, self._text]
+        return widgets.VBox(parts, _dom_classes=["facetex-panel"])
+
+    def bundle(self) -> dict[str, Any]:
+        """The static picture, and the live panel too if a browser is watching."""
+        bundle = dict(self.widget._repr_mimebundle_()) if watched() else {}
+        if self.error:
+            return bundle | {"text/plain": _described(self.error)}
+        figure = self.figure()
+        return bundle | {"image/png": figure._repr_png_(), "text/plain": repr(figure)}
+
+    def _ipython_display_(self) -> None:
+        if not watched():
+            display(self.bundle(), raw=True)
+            return
+        waiting = widgets.VBox([widgets.HTML(_STYLE), self._bar])
+        handle = display(waiting, display_id=True)
+        handle.update(self.bundle(), raw=True)
+
+    def _change(self, name: str, change: Any) -> None:
+        with self.holding():
+            self._stages.put(name, change.new)
+            self._changed = True
+
+    def _update(self) -> None:
+        """Draw each tile as soon as it is ready. One that fails does not hold up the others."""
+        self._changed, self._work = False, max(1, len(list(self._stages.pending())))
+        errors, notes = [], []
+        for name in [*self._tiles, *self._notes]:
+            try:
+                if name in self._tiles:
+                    self._tiles[name].show(self[name])
+                else:
+                    notes.append(self[name])
+            except Exception as error:
+                errors.append(error)
+                if name in self._tiles:
+                    self._tiles[name].fade()
+        self._grid.children = [cell for tile in self._tiles.values() for cell in tile.cells]
+        self._text.value = "".join(f"<p>{escape(note)}</p>" for note in notes if note)
+        self._report(errors[0] if errors else None)
+
+    def _progress(self, function: Callable) -> None:
+        if self._live and self._holding and isfunction(function) and (doing := function.__doc__):
+            done = max(0.05, 1 - len(list(self._stages.pending())) / self._work)
+            doing = escape(doing.splitlines()[0].rstrip("."))
+            bar = f'<progress value="{done:.2f}"></progress>'
+            self._bar.value = f'<div class="facetex-busy">{bar}{doing}…</div>'
+
+    def _report(self, error: Exception | None) -> None:
+        self.error, self._bar.value = error, ""
+        text = escape(_described(error)) if error else ""
+        self._message.value = text and f'<div class="facetex-error" role="alert">{text}</div>'
+
+
+class _Tile:
+    """The cells of the grid that show one stage's pictures. The first may be on a given screen."""
+
+    def __init__(self, screen: Screen | None) -> None:
+        self.screen = screen
+        self.cells: list[widgets.VBox] = []
+        self._shown: Any = None
+
+    def show(self, result: Picture | list[Picture]) -> None:
+        if result is self._shown:
+            return
+        pictures = _listed(result)
+        del self.cells[len(pictures) :]
+        for index, picture in enumerate(pictures):
+            if index == len(self.cells):
+                self.cells.append(self._cell(picture))
+            screen, caption = self.cells[index].children
+            screen.show(picture)
+            caption.value = f"<b>{escape(picture.title)}</b>{escape(picture.note)}"
+            self.cells[index].remove_class("facetex-stale")
+        self._shown = result
+
+    def fade(self) -> None:
+        for cell in self.cells:
+            cell.add_class("facetex-stale")
+
+    def stills(self, result: Picture | list[Picture]) -> list[Picture]:
+        return [self.screen.still(one) if self.screen else one for one in _listed(result)]
+
+    def _cell(self, picture: Picture) -> widgets.VBox:
+        screen = None if self.cells else self.screen
+        screen = screen or (Viewer() if isinstance(picture.content, Head) else Canvas())
+        layout = {"grid_column": f"span {picture.span}"}
+        return widgets.VBox([screen, widgets.HTML()], layout=layout, _dom_classes=["facetex-tile"])
+
+
+def watched() -> bool:
+    """Whether a person is at the other end. papermill takes no input; nor does Voilà."""
+    kernel = getattr(get_ipython(), "kernel", None)
+    request = kernel.get_parent().get("content", {}) if kernel else {}
+    return bool(kernel) and (request.get("allow_stdin", True) or "VOILA_KERNEL_ID" in os.environ)
+
+
+def _listed(result: Picture | list[Picture]) -> list[Picture]:
+    return [result] if isinstance(result, Picture) else result
+
+
+def _described(error: Exception) -> str:
+    return str(error) if isinstance(error, FacetexError) else f"{type(error).__name__}: {error}"
