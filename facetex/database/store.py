@@ -3,6 +3,7 @@
 import numpy as np
 
 from facetex.database.database import Database, Entry, Shot
+from facetex.errors import DataError
 from facetex.head.model import HeadModel
 from facetex.io.archive import read_archive, write_archive
 from facetex.io.files import PathLike
@@ -33,15 +34,18 @@ def save_database(path: PathLike, database: Database) -> None:
 def open_database(path: PathLike) -> Database:
     """Map a database file into memory."""
     metadata, arrays = read_archive(path, KIND, VERSION)
-    model_arrays = {name.removeprefix("model."): array for name, array in arrays.items()}
-    return Database.of(
-        metadata["name"],
-        HeadModel.unpack(metadata["model"], model_arrays),
-        entries_from(metadata["entries"], arrays["fits"]),
-        arrays["textures"],
-        arrays["validity"],
-        mirrored=metadata["mirrored"],
-    )
+    try:
+        model_arrays = {name.removeprefix("model."): array for name, array in arrays.items()}
+        model = HeadModel.unpack(metadata["model"], model_arrays)
+        entries = entries_from(metadata["entries"], arrays["fits"])
+        textures, validity = arrays["textures"], arrays["validity"]
+        shapes = (model.mesh.sample_count, 3, len(entries)), (len(model.mirror), len(entries))
+        if (textures.shape, validity.shape) != shapes or textures.dtype != np.uint8:
+            raise ValueError("the textures do not fit the head model")
+        mirrored = metadata["mirrored"]
+        return Database.of(metadata["name"], model, entries, textures, validity, mirrored=mirrored)
+    except (KeyError, TypeError, ValueError, StopIteration, RuntimeError) as error:
+        raise DataError(f"{path}: not a valid facetex database ({error})") from error
 
 
 def describe(entry: Entry) -> dict:
@@ -53,7 +57,7 @@ def describe(entry: Entry) -> dict:
 
 def entries_from(descriptions: list[dict], fits: np.ndarray) -> tuple[Entry, ...]:
     """The inverse of `describe`, given every shot's packed fit in order."""
-    rows = iter(fits)
+    rows = iter(fits.copy())  # Entries must not keep the file that they came from in memory.
     return tuple(
         Entry(**fields | {"shots": tuple(Shot(name, next(rows)) for name in fields["shots"])})
         for fields in descriptions

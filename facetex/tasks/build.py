@@ -1,91 +1,134 @@
-"""Build a database from photos, a subject at a time, so that a killed build resumes."""
+"""Build or extend a database from a user's folder of photos."""
 
-import hashlib
 import logging
-import os
-import shutil
-from collections.abc import Collection, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-from threadpoolctl import threadpool_limits
-from tqdm.auto import tqdm
+from filelock import FileLock
 
 from facetex.database.database import Database
-from facetex.database.store import describe, entries_from, save_database
-from facetex.errors import FacetexError, NoFaceError
+from facetex.database.store import open_database, save_database
+from facetex.datasets import london
+from facetex.errors import DataError, InputError, NoFaceError
 from facetex.head.model import HeadModel
-from facetex.io.archive import read_archive, write_archive
-from facetex.io.images import read_photo
-from facetex.io.landmarks import landmarks_beside
-from facetex.tasks.subject import Built, build_subject
+from facetex.io.files import PathLike, check_output
+from facetex.tasks.folder import REPORT_SUFFIX, facial_hair_in, subjects_in
+from facetex.tasks.gather import Files, Parts, assemble_database, flagged, read_part
+from facetex.tasks.load import NAMES, load_database, studio_model
+from facetex.tasks.quality import write_report
+from facetex.tasks.subject import Built
 
 logger = logging.getLogger(__name__)
 
 
-def assemble_database(
-    name: str, model: HeadModel, built: Sequence[Built], *, mirrored: bool = True
-) -> Database:
-    """The database of these entries."""
-    entries, textures, validity = zip(*built, strict=True)
-    arrays = np.stack(textures, axis=-1), np.stack(validity, axis=-1)
-    return Database.of(name, model, entries, *arrays, mirrored=mirrored)
-
-
-def build_from_files(
-    name: str,
-    model: HeadModel,
-    subjects: Mapping[str, Sequence[Path]],
-    output: Path,
+def build_database(
+    folder: PathLike,
+    output: PathLike,
     *,
-    facial_hair: Collection[str] = (),
-    landmark_files: bool = True,
-) -> None:
-    """Build and store the database of these subjects' photos.
+    add: bool = False,
+    model: HeadModel | PathLike | None = None,
+) -> Database:
+    """Fit every photo in ``folder``, and store the subjects' textures in the file ``output``.
 
-    Each finished subject waits in a folder beside ``output`` until the database is written.
+    A table of the fits and a contact sheet go into the folder ``OUTPUT.report``. A build that was
+    stopped continues when it is run again.
+
+    Parameters
+    ----------
+    folder : a sub-folder of views for each subject, or one photo for each; see docs/databases.md.
+    add : keep the subjects that ``output`` holds, and compute only those that are new or changed.
+    model : "ict", "studio" or a model file. The default is the extended database's, else "ict".
     """
-    parts = output.with_name(f".{output.name}.parts")
-
-    def one(subject: str) -> Built | None:
-        paths = subjects[subject]
-        points = [landmarks_beside(path) if landmark_files else None for path in paths]
-        digest = _digest(model, subject, [*paths, *filter(None, points)])
-        if not (part := parts / digest).exists():
-            try:
-                built = build_subject(model, subject, [read_photo(p) for p in paths], points)
-            except FacetexError as error:
-                logger.warning("Skipped %s", error)
-                return None
-            _write_part(part, built)
-        entry, texture, valid = _read_part(part)
-        return replace(entry, digest=digest, facial_hair=subject in facial_hair), texture, valid
-
-    with threadpool_limits(1), ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-        progress = tqdm(pool.map(one, subjects), f"Building {name}", len(subjects), unit="subject")
-        done = [built for built in progress if built is not None]
-    if not done:
-        raise NoFaceError("no subject has a usable photo")
-    save_database(output, assemble_database(name, model, done))
-    shutil.rmtree(parts)
+    folder, output = Path(folder), Path(output)
+    photos = subjects_in(folder)
+    check_output(output, [folder, *(path for paths in photos.values() for path in paths)])
+    if output.is_dir():
+        raise InputError(f"{output}: the output is a folder, but a database is one file")
+    output.parent.mkdir(parents=True, exist_ok=True)
+    target = output.resolve()
+    with FileLock(target.with_name(f".{target.name}.lock")):
+        stored = _stored(output, list(photos), add)
+        parts = Parts(target, _model(model, stored))
+        skipped = _update(folder, [Files.of(*each) for each in photos.items()], parts, stored)
+        database = load_database(output)
+        write_report(output.with_name(output.name + REPORT_SUFFIX), database, photos, skipped)
+        parts.discard()
+    return database
 
 
-def _digest(model: HeadModel, subject: str, files: Sequence[Path]) -> str:
-    digest = hashlib.sha256(f"{model.fingerprint} {subject}".encode())
-    for path in files:
-        digest.update(os.fsencode(path.name) + path.read_bytes())
-    return digest.hexdigest()[:24]
+def load_model(source: HeadModel | PathLike = "ict") -> HeadModel:
+    """The head model "ict", "studio", or the one in a file."""
+    from facetex.datasets.custom import read_head
+
+    if isinstance(source, HeadModel):
+        return source
+    if source == "ict":
+        return london.head()
+    return studio_model() if source == "studio" else read_head(source)
 
 
-def _write_part(path: Path, built: Built) -> None:
-    entry, texture, valid = built
-    fits = np.array([shot.packed_fit for shot in entry.shots])
-    arrays = {"texture": texture, "valid": valid, "fits": fits}
-    write_archive(path, "subject", 1, describe(entry), arrays)
+def _stored(output: Path, subjects: Sequence[str], add: bool) -> Database | None:
+    """The database to extend, if any. Refuses an output whose content would be lost."""
+    if not output.exists() or not output.stat().st_size:
+        if add:
+            logger.warning("%s does not exist yet; starting a new database", output)
+        return None
+    try:
+        stored = open_database(output)
+    except DataError as error:
+        raise DataError(f"{error}; it was left as it is") from error
+    if not add and (lost := sorted({*stored.subjects} - {*subjects})):
+        raise InputError(
+            f"{output} holds subjects that are not in the folder ({len(lost)}, such as {lost[0]}); "
+            "keep them with --add, or delete the file to start afresh"
+        )
+    return stored if add else None
 
 
-def _read_part(path: Path) -> Built:
-    description, arrays = read_archive(path, "subject", 1)
-    return entries_from([description], arrays["fits"])[0], arrays["texture"], arrays["valid"]
+def _model(source: HeadModel | PathLike | None, stored: Database | None) -> HeadModel:
+    if source is None:
+        return load_model() if stored is None else stored.model
+    model = load_model(source)
+    if stored is not None and model.fingerprint != stored.model.fingerprint:
+        raise InputError(
+            f"the database was built on the head model {stored.model.name} "
+            f"({stored.model.fingerprint}), not on {model.name} ({model.fingerprint})"
+        )
+    return model
+
+
+def _update(
+    folder: Path, subjects: Sequence[Files], parts: Parts, stored: Database | None
+) -> list[dict[str, str]]:
+    """Write the database, and return the photos that were skipped."""
+    entries = () if stored is None else stored.entries
+    digests, names = {e.subject: e.digest for e in entries}, {files.subject for files in subjects}
+    facial_hair = facial_hair_in(folder, {*names, *digests})
+    facial_hair |= {e.subject for e in entries if e.facial_hair and e.subject not in names}
+    new = [files for files in subjects if files.digest != digests.get(files.subject)]
+    for files in (files for files in new if files.subject in digests):
+        if not files.shares_a_photo(digests[files.subject]):
+            raise InputError(
+                f"subject {files.subject} is already stored, from other photos; "
+                "rename the new one, or rebuild without --add"
+            )
+        logger.warning("The files of subject %s have changed; building it again", files.subject)
+
+    done, skipped = parts.build(new)
+    fresh = {read_part(part)[0].subject: part for part in done}
+    if new and not fresh and stored is None:
+        raise NoFaceError(f"{folder}: no subject has a usable photo")
+    members: list[tuple[str, Built | Path]] = list(fresh.items())
+    if stored is not None:
+        textures, validity = stored.examples.stored, stored.layout.validity
+        members += [
+            (entry.subject, (entry, textures[..., column], validity[:, column]))
+            for column, entry in enumerate(entries)
+            if entry.subject not in fresh
+        ]
+    ordered = [built for _, built in sorted(members, key=lambda member: member[0])]
+    name = parts.output.stem + " (own)" * (parts.output.stem in NAMES)
+    mirrored = stored is None or stored.examples.mirror is not None
+    database = assemble_database(name, parts.model, ordered, mirrored=mirrored)
+    save_database(parts.output, flagged(database, facial_hair))
+    return skipped

@@ -1,6 +1,7 @@
 """Open a database by name or path; the two named ones are built on first use."""
 
 import os
+import zipfile
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -17,8 +18,9 @@ from facetex.head.model import HeadModel
 from facetex.imaging.camera import Camera
 from facetex.io.files import PathLike
 from facetex.io.images import to_bytes
-from facetex.tasks.build import assemble_database, build_from_files
+from facetex.tasks.gather import assemble_database, build_from_files
 
+NAMES = ("london", "studio", "auto")
 LONDON_VERSION = 1
 """Part of the cached file's name: raise it when fitting or sampling changes the textures."""
 
@@ -31,6 +33,10 @@ def load_database(source: PathLike | Database = "london") -> Database:
     """
     if isinstance(source, Database):
         return source
+    if source in NAMES and zipfile.is_zipfile(source):
+        raise DataError(
+            f"{source} names a built-in database and a file; write ./{source} for yours"
+        )
     if source == "auto":
         source = "london" if london.at_hand() else "studio"
     if source == "london":

@@ -1,7 +1,7 @@
 """One person's photos, made into one example for a database."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +21,12 @@ Built = tuple[Entry, np.ndarray, np.ndarray]
 
 
 def build_subject(
-    model: HeadModel, subject: str, photos: Sequence[Photo], landmarks: Sequence[Path | None]
+    model: HeadModel,
+    subject: str,
+    photos: Sequence[Photo],
+    landmarks: Sequence[Path | None],
+    *,
+    skip: Callable[[str, Exception], None] = lambda _, error: logger.warning("Skipped %s", error),
 ) -> Built:
     """Fit, sample and stitch one person's photos. A photo with no usable face is left out."""
     usable, sightings = [], []
@@ -30,7 +35,7 @@ def build_subject(
             sightings += sight_faces(photo, model, landmarks=points, face=None if points else 1)
             usable.append(photo)
         except (NoFaceError, InputError) as error:
-            logger.warning("Skipped %s", error)
+            skip(photo.name, error)
     if not usable:
         raise NoFaceError(f"subject {subject}: no usable photo")
     fitted = zip(usable, fit_sightings(usable, model, sightings), strict=True)

@@ -1,0 +1,99 @@
+"""How well a build went: a table of the fits, and contact sheets to look through."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from facetex.database.database import Database
+from facetex.head.fit import Fit
+from facetex.head.tables import landmark_table
+from facetex.head.view import SHARP_WIDTH, View
+from facetex.imaging.camera import Camera
+from facetex.imaging.raster import Raster
+from facetex.io.files import write_csv
+from facetex.io.images import read_photo, to_bytes, write_image
+
+logger = logging.getLogger(__name__)
+
+POOR_ERROR, LEAST_VALID = 1.5, 50
+"""In percent: of the face's width, and of the narrow face's vertices."""
+TILE, CAPTION, COLUMNS, PER_SHEET = 200, 22, 4, 40
+
+
+def write_report(
+    folder: Path, database: Database, photos: Mapping[str, Sequence[Path]], skipped: Sequence[dict]
+) -> None:
+    """Write ``fits.csv`` and the contact sheets, and log how each of the given photos was fitted."""
+    rows = list(fit_rows(database))
+    write_csv(folder / "fits.csv", [*rows, *skipped])
+    for row in rows:
+        if row["subject"] in photos:
+            line = "{subject}, {photo}: {width_px} px wide, landmarks off by {error_percent}%"
+            note = row["note"] and f"; check it: {row['note']}"
+            logger.log(logging.WARNING if note else logging.INFO, "%s%s", line.format(**row), note)
+
+    for old in folder.glob("contact-sheet-*.jpg"):
+        old.unlink()
+    model, doubtful = database.model, {row["subject"] for row in rows if row["note"]}
+    front = Fit.of(model, Camera.framing(model.mesh.vertices, (TILE, TILE))).raster((TILE, TILE))
+    for number, start in enumerate(range(0, len(database.subjects), PER_SHEET), 1):
+        subjects = database.subjects[start : start + PER_SHEET]
+        size = COLUMNS * 2 * TILE, -(-len(subjects) // COLUMNS) * (TILE + CAPTION)
+        sheet = Image.new("RGB", size, "white")
+        for place, subject in enumerate(subjects):
+            tile = _tile(database, subject, photos.get(subject, ()), front, subject in doubtful)
+            sheet.paste(tile, (place % COLUMNS * tile.width, place // COLUMNS * tile.height))
+        write_image(folder / f"contact-sheet-{number}.jpg", np.asarray(sheet) / np.float32(255))
+    logger.info("The fits and the contact sheet are in %s", folder)
+
+
+def fit_rows(database: Database) -> Iterator[dict[str, Any]]:
+    """A row for each photo, with a note if it deserves a second look."""
+    for subject in database.subjects:
+        valid = 100 * float(_validity(database, subject)[database.model.face].mean())
+        for name, fit in database.fits(subject).items():
+            doubts = {
+                "poor fit": 100 * fit.error > POOR_ERROR,
+                "small face": fit.width < SHARP_WIDTH,
+                "little skin seen": valid < LEAST_VALID,
+            }
+            yield {
+                "subject": subject,
+                "photo": name,
+                "width_px": round(fit.width),
+                "yaw_degrees": round(fit.camera.angles[0]),
+                "error_percent": round(100 * fit.error, 2),
+                "valid_percent": round(valid),
+                "note": ", ".join(doubt for doubt, holds in doubts.items() if holds),
+            }
+
+
+def _validity(database: Database, subject: str) -> np.ndarray:
+    return database.layout.validity[:, database.examples.columns[database.label(subject)]]
+
+
+def _tile(
+    database: Database, subject: str, photos: Sequence[Path], front: Raster, doubtful: bool
+) -> Image.Image:
+    """The most frontal photo with the fit's points, and the texture on the mean head."""
+    model, tile = database.model, Image.new("RGB", (2 * TILE, TILE + CAPTION), "white")
+    draw, (name, fit) = ImageDraw.Draw(tile), next(iter(database.fits(subject).items()))
+    if path := next((path for path in photos if path.name == name), None):
+        view = View.of(read_photo(path), fit)
+        zoom = TILE / max(view.usable.shape)
+        size = [max(1, round(side * zoom)) for side in view.usable.shape[::-1]]
+        tile.paste(Image.fromarray(to_bytes(view.image)).resize((size[0], size[1])))
+        points = landmark_table(model, 68).points @ view.fit.scaled(zoom).points
+        for x, y in points[:, :2].clip(0, TILE).tolist():
+            draw.circle((x, y), 1, "lime")
+    image = front.finer(model.mesh).paint(database.examples.texture(database.label(subject)))
+    image += (0.5 * front.paint(~_validity(database, subject)))[..., None] * ((0.3, 0.5, 1) - image)
+    image[~front.mask] = 1
+    tile.paste(Image.fromarray(to_bytes(image)), (TILE, 0))
+    caption = f"{subject[:40]}   {fit.error:.1%}".encode(errors="replace").decode()
+    draw.text((4, TILE + 2), caption, "red" if doubtful else "black", ImageFont.load_default(14))
+    return tile
