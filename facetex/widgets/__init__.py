@@ -2,6 +2,7 @@
 
 from facetex.widgets.canvas import Brush, Click, Points, painted
 from facetex.widgets.charts import Chart, Table
+from facetex.widgets.files import Download, PhotoPicker, Upload
 from facetex.widgets.panel import Panel
 from facetex.widgets.pictures import Figure, Head, Picture
 from facetex.widgets.report import Report, begin
@@ -11,13 +12,16 @@ __all__ = [
     "Brush",
     "Chart",
     "Click",
+    "Download",
     "Figure",
     "Head",
     "Panel",
+    "PhotoPicker",
     "Picture",
     "Points",
     "Report",
     "Table",
+    "Upload",
     "Viewer",
     "begin",
     "painted",

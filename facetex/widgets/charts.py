@@ -1,9 +1,11 @@
 """Small charts as images, to sit in a grid beside pictures, and tables."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from html import escape
 from typing import Any
 
+import cv2
 import numpy as np
 
 from facetex.widgets.pictures import FAINT, INK
@@ -35,13 +37,20 @@ class Chart:
         self.axes.set_xlabel(x, color=INK, size=9)
         self.axes.set_ylabel(y, color=INK, size=9)
 
-    @property
+    @cached_property
     def image(self) -> np.ndarray:
         """The chart as 8-bit RGB, with a legend if anything on it has a label."""
         if self.axes.get_legend_handles_labels()[0] and not self.axes.get_legend():
             self.axes.legend(frameon=False, fontsize=8, labelcolor=INK)
         self._canvas.draw()
         return np.array(self._canvas.buffer_rgba())[..., :3]
+
+    def marked(self, x: float, y: float) -> np.ndarray:
+        """The finished chart with a dot at one point. Far quicker than drawing it again."""
+        image = self.image.copy()
+        across, up = self.axes.transData.transform((x, y))
+        centre = round(16 * across), round(16 * (len(image) - up))
+        return cv2.circle(image, centre, 16 * 8, (234, 106, 31), -1, cv2.LINE_AA, 4)
 
 
 class Table:

@@ -4,11 +4,11 @@ from functools import lru_cache
 
 import cv2
 import numpy as np
-from scipy import sparse
 
 from facetex.head.fit import Fit
 from facetex.head.model import HeadModel
 from facetex.imaging.resample import enlarge, shrink
+from facetex.mesh.segmentation import Patches
 from facetex.widgets.pictures import BACKDROP, colour
 
 BLUE, ORANGE, GREEN, GOLD, GREY = "#2563eb", "#ea6a1f", "#12936a", "#ffc400", "#9aa5b1"
@@ -34,9 +34,14 @@ def shaded(normals: np.ndarray, colours: np.ndarray = CLAY) -> np.ndarray:
     return (colours * light[:, None]).clip(0, 1)
 
 
-def averaged(members: sparse.csr_array, colours: np.ndarray) -> np.ndarray:
+def averaged(patches: Patches, colours: np.ndarray) -> np.ndarray:
     """Each vertex's mean of the ``(M, 3)`` colours of the patches that hold it."""
-    return (members.T @ colours) / members.sum(axis=0)[:, None]
+    return (patches.members.T @ colours) / patches.members.sum(axis=0)[:, None]
+
+
+def members(patches: Patches, patch: int) -> np.ndarray:
+    """The mask of one grown patch's vertices."""
+    return patches.members[[patch]].toarray()[0] > 0
 
 
 def borders(model: HeadModel, owner: np.ndarray) -> np.ndarray:
@@ -68,6 +73,17 @@ def fitted(image: np.ndarray, fit: Fit, width: int = 480) -> np.ndarray:
     raster = fit.scaled(zoom).raster(image.shape)
     clay = raster.paint(shaded(fit.normals, colour("#b9d2ff")))
     return image + (0.62 * raster.mask).astype(np.float32)[..., None] * (clay - image)
+
+
+def blocks(image: np.ndarray, factor: float) -> np.ndarray:
+    """An image enlarged so that its pixels show as squares."""
+    return enlarge(image, factor, cv2.INTER_NEAREST_EXACT)
+
+
+def outlined(image: np.ndarray, corner: np.ndarray, side: float) -> np.ndarray:
+    """The image with a gold frame around a square."""
+    (left, top), (right, bottom) = np.rint([corner - 1, corner + side]).astype(int).tolist()
+    return cv2.rectangle(image.copy(), (left, top), (right, bottom), colour(GOLD).tolist(), 2)
 
 
 def close_up(fit: Fit, shape: tuple[int, ...], multiple: int = 1) -> tuple[slice, slice]:

@@ -129,11 +129,12 @@ class Panel:
             f"repeat({self.columns}, minmax(0, {self.size}px))"
         )
         inputs = [one for one in self.controls.values() if not isinstance(one, Screen)]
-        row = widgets.Box([*inputs, *self.actions], _dom_classes=["facetex-controls"])
+        row = widgets.Box(inputs, _dom_classes=["facetex-controls"])
+        actions = widgets.Box(self.actions, _dom_classes=["facetex-actions"])
         with self.holding():
             self._live = self._changed = True
         parts = [widgets.HTML(_STYLE), row, self._bar, self._message, self._grid, self._text]
-        return widgets.VBox(parts, _dom_classes=["facetex-panel"])
+        return widgets.VBox([*parts, actions], _dom_classes=["facetex-panel"])
 
     def bundle(self) -> dict[str, Any]:
         """The static picture, and the live panel too if a browser is watching."""

@@ -1,7 +1,6 @@
 """Notebook 06: the paper's Fig. 5 for any subject and factor, and the error across factors."""
 
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,12 +8,11 @@ import numpy as np
 from facetex.database.database import Database
 from facetex.datasets.portraits import Portrait, portrait
 from facetex.evaluation import baselines
-from facetex.evaluation.metrics import rms, scores
-from facetex.imaging.resample import degrade
-from facetex.tasks.super_resolve import super_resolve
+from facetex.evaluation.metrics import scores
 from facetex.widgets import controls
 from facetex.widgets.charts import Chart, Table
-from facetex.widgets.paint import BLUE, GREY, ORANGE, close_up, heat
+from facetex.widgets.lessons.trial import Trial
+from facetex.widgets.paint import BLUE, GREY, ORANGE
 from facetex.widgets.panel import Panel
 from facetex.widgets.pictures import Picture
 
@@ -27,69 +25,6 @@ METHODS = {
     "paper": "Paper, normalised",
     "default": "Default method",
 }
-WORST = 0.25
-"""The error at the bright end of an error map, as a share of the range."""
-
-
-@dataclass(frozen=True, eq=False)
-class Trial:
-    """A portrait, degraded by ``factor``, and the database without its subject."""
-
-    truth: Portrait
-    others: Database
-    factor: float
-
-    @cached_property
-    def small(self) -> np.ndarray:
-        """The input."""
-        return degrade(self.truth.image, self.factor)
-
-    @cached_property
-    def mask(self) -> np.ndarray:
-        """Where errors are measured."""
-        return self.truth.mask
-
-    @cached_property
-    def frame(self) -> tuple[slice, slice]:
-        """The part of the truth that is shown."""
-        return close_up(self.truth.fit, self.truth.image.shape)
-
-    def fit(self, kind: str = "oracle") -> Any:
-        """The fit on the input that the protocol gives; None leaves the method to find its own."""
-        oracle = self.truth.fit.scaled(1 / self.factor)
-        return {"oracle": oracle, "mean shape": oracle.mean_shape(), "blind": None}[kind]
-
-    def solved(self, fit: Any, method: str = "default", **options: Any) -> Any:
-        """The input super-resolved to the size of the truth."""
-        return super_resolve(
-            self.small, self.others, scale=self.factor, method=method, fit=fit, **options
-        )
-
-    def whole(self, image: np.ndarray) -> np.ndarray:
-        """An output at the truth's size: a part pixel that the input lacks repeats the edge."""
-        height, width = self.mask.shape
-        missing = np.maximum(np.subtract((height, width, 3), image.shape), 0)
-        return np.pad(image[:height, :width], [(0, size) for size in missing], mode="edge")
-
-    def error(self, image: np.ndarray) -> float:
-        """The RMS error over the face, in percent."""
-        return rms(self.whole(image), self.truth.image, self.mask)
-
-    def picture(self, image: np.ndarray, title: str, show: str = "picture") -> Picture:
-        """An output, or the map of its error, with the error under it."""
-        shown = self.whole(image)
-        if show == "error":
-            shown = heat(((shown - self.truth.image) ** 2).mean(axis=2) ** 0.5 * self.mask, WORST)
-        return Picture(shown[self.frame], title, f"{self.error(image):.2f}% error")
-
-    def input_picture(self) -> Picture:
-        """The input's pixels as squares, in the same frame."""
-        rows, columns = (
-            ((np.arange(size) + 0.5) / self.factor).astype(int).clip(0, count - 1)
-            for size, count in zip(self.mask.shape, self.small.shape, strict=False)
-        )
-        note = f"a face {192 / self.factor:.3g} px wide"
-        return Picture(self.small[rows][:, columns][self.frame], "Input", note)
 
 
 def comparison_panel(

@@ -1,0 +1,214 @@
+"""Notebook 02: from photos to one texture, and the examples of each patch (section 6.1)."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from facetex.database.database import Database, Entry
+from facetex.database.sampling import backdrop_colours, subject_texture, weighted_layers
+from facetex.datasets.portraits import FACE_WIDTH, Portrait, portrait
+from facetex.head.fit import Fit
+from facetex.head.view import View
+from facetex.imaging.camera import Camera
+from facetex.imaging.raster import rasterise
+from facetex.io.images import read_photo, to_bytes
+from facetex.mesh.stitch import stitch
+from facetex.tasks.gather import assemble_database
+from facetex.tasks.subject import Built, build_subject
+from facetex.widgets import controls, paint
+from facetex.widgets.files import File, Upload
+from facetex.widgets.lessons.trial import Trial
+from facetex.widgets.paint import BLUE, GOLD, GREEN, GREY, ORANGE
+from facetex.widgets.panel import Panel
+from facetex.widgets.pictures import BACKDROP, INK, Figure, Head, Picture, colour
+from facetex.widgets.viewer import Viewer
+
+VIEWS = {"front": "Frontal", "left": "Turned left", "right": "Turned right"}
+NEWCOMER, CLUB = "newcomer", 8
+PAGE, PER_ROW, THUMBNAIL = 32, 8, 76
+
+
+def views_panel(database: Database, subject: str | int | None = None) -> Panel:
+    """A subject's three photos, the fit on each, and what each shows of the texture."""
+    model = database.model
+    panel = _photos_panel(database, subject, size=250, fit=controls.switch("Show the fit", True))
+    flat = rasterise(
+        (model.uv * (1, -1) + (0, 1)) * 420, model.mesh.triangles, (420, 420), cull=False
+    )
+    flat = flat.finer(model.mesh)
+
+    @panel.tile
+    def fits(photos: list[Portrait], fit: bool) -> list[Picture]:
+        return [
+            Picture(
+                paint.fitted(one.image, one.fit, 384) if fit else one.image,
+                title,
+                f"fitted yaw {round(one.fit.camera.angles[0])}°",
+            )
+            for one, title in zip(photos, VIEWS.values(), strict=True)
+        ]
+
+    @panel.tile
+    def unwrapped(sampled: tuple[np.ndarray, np.ndarray]) -> list[Picture]:
+        pictures = []
+        for colours, weight in zip(*sampled, strict=True):
+            image = flat.paint(paint.tinted(colours, weight == 0, GREY, 1))
+            image[~flat.mask] = colour(BACKDROP)
+            note = f"{(weight > 0).mean():.0%} of the head; grey is unseen"
+            pictures.append(Picture(image, "Sampled, and laid flat", note))
+        return pictures
+
+    return panel
+
+
+def stitching_panel(
+    database: Database, subject: str | int | None = None, exposure: float = 0.8
+) -> Panel:
+    """Copying each sample from its best view, beside Poisson blending."""
+    mesh, slider = database.model.mesh, controls.slider("Side exposure", exposure, 0.5, 1.3, 0.05)
+    panel = _photos_panel(database, subject, exposure=slider)
+    panel.stage(lambda photos: photos[0].fit.vertices, "shape")
+    panel.stage(lambda sampled: sampled[1], "weights")
+
+    @panel.stage
+    def layers(sampled: tuple[np.ndarray, np.ndarray], exposure: float) -> np.ndarray:
+        return sampled[0] * np.array([1, exposure, exposure], np.float32)[:, None, None]
+
+    @panel.tile
+    def best(photos: list[Portrait], weights: np.ndarray) -> Picture:
+        fit, inks = photos[0].fit, np.array([*map(colour, (BLUE, ORANGE, GREEN, GREY))])
+        source = np.where(weights.any(axis=0), weights.argmax(axis=0), 3)[: len(fit.vertices)]
+        head = Head(mesh, paint.shaded(fit.normals, 0.3 + 0.7 * inks[source]), fit.vertices, 35)
+        return Picture(head, "The best view", "blue: frontal; grey: none")
+
+    @panel.tile
+    def copied(layers: np.ndarray, weights: np.ndarray, shape: np.ndarray) -> Picture:
+        colours = layers[weights.argmax(axis=0), np.arange(weights.shape[1])]
+        head = Head(mesh, paint.tinted(colours, ~weights.any(axis=0), GREY, 1), shape, 35)
+        return Picture(head, "Its colours, copied", "seams and holes")
+
+    @panel.tile
+    def blended(layers: np.ndarray, weights: np.ndarray, shape: np.ndarray) -> Picture:
+        """Solving the Poisson system."""
+        head = Head(mesh, stitch(mesh, layers, weights), shape, 35)
+        return Picture(head, "Its gradients, blended", "what the database stores")
+
+    @panel.stage
+    def metrics(weights: np.ndarray) -> dict[str, Any]:
+        return {"seen_frontal": (weights[0] > 0).mean(), "seen_any": weights.any(axis=0).mean()}
+
+    return panel
+
+
+def examples_panel(database: Database) -> Panel:
+    """Click a patch on the head to see what every example has there."""
+    model, patches, count = database.model, database.patches, len(database)
+    pages = -(-count // PAGE)
+    panel = Panel(page=controls.slider("Page", 1, 1, pages), vertex=Viewer(int(model.eyes[0])))
+    everywhere = sparse.csr_array(np.ones((model.mesh.sample_count, 1), np.float32))
+    mean = database.examples.combine(everywhere, np.full((1, count), 1 / count))
+    outlined = paint.tinted(
+        mean[: len(model.mirror)], paint.borders(model, patches.owner), INK, 0.3
+    )
+    panel.stage(lambda vertex: int(patches.owner[vertex]), "patch")
+    panel.stage(lambda patch: patch_images(database, patch, THUMBNAIL), "images")
+
+    @panel.tile_on("vertex")
+    def head(patch: int) -> Picture:
+        colours = paint.tinted(outlined, paint.members(patches, patch), GOLD, 0.45)
+        return Picture(
+            Head(model.mesh, colours), f"Patch {patch}", "click another on the mean face"
+        )
+
+    @panel.tile
+    def sheet(images: np.ndarray, page: int) -> Picture:
+        labels = range(count)[(page - 1) * PAGE : page * PAGE]
+        pictures = [Picture(images[label], note=example_name(database, label)) for label in labels]
+        image = Figure(pictures, columns=PER_ROW, size=THUMBNAIL).image
+        return Picture(image, f"Examples {labels[0] + 1} to {labels[-1] + 1} of {count}", span=2)
+
+    return panel
+
+
+def newcomer_panel(database: Database, subject: str | int | None = None) -> Panel:
+    """Add a person to a few of the subjects, and rebuild their photo before and after."""
+    model, subject = database.model, controls.subject_name(database, subject)
+    panel = Panel(columns=4, size=232, files=Upload("Upload one person's photos", multiple=True))
+    few = [database.label(name) for name in database.subjects if name != subject][:CLUB]
+    stored, validity = database.examples.stored, database.layout.validity
+    columns = database.examples.columns[few]
+    members = [(database.entries[at], stored[..., at], validity[:, at]) for at in columns]
+
+    @panel.stage
+    def newcomer(files: tuple[File, ...]) -> tuple[Built, Portrait]:
+        """Fitting, sampling and stitching."""
+        if not files:
+            shots = [portrait(database, subject, view) for view in VIEWS]
+            views = [View.of(read_photo(one.image), one.fit) for one in shots]
+            texture, valid = subject_texture(views, [backdrop_colours(one.image) for one in shots])
+            return (Entry(NEWCOMER), to_bytes(texture), valid), shots[0]
+        photos = [file.read() for file in files]
+        built = build_subject(model, NEWCOMER, photos, [None] * len(photos))
+        shot = built[0].shots[0]
+        photo = next(photo for photo in photos if photo.name == shot.name)
+        view = View.of(photo, Fit.unpack(model, shot.packed_fit))
+        view = view.shrunk(view.fit.width / FACE_WIDTH)
+        return built, Portrait(NEWCOMER, view.image, view.fit)
+
+    @panel.tile
+    def compared(newcomer: tuple[Built, Portrait]) -> list[Picture]:
+        """Extending the database."""
+        built, truth = newcomer
+        extended = assemble_database("extended", model, [*members, built])
+        factor = max(1, round(truth.fit.width / 16))
+        before, after = (
+            Trial(truth, one, factor) for one in (extended.without(NEWCOMER), extended)
+        )
+        return [
+            Picture(truth.image[after.frame], "The newcomer"),
+            after.input_picture(),
+            before.picture(before.solved(before.fit(), "paper").image, f"From {len(few)} others"),
+            after.picture(after.solved(after.fit(), "paper").image, "After they join"),
+        ]
+
+    return panel
+
+
+def example_name(database: Database, label: int) -> str:
+    """The subject, with the lighting if it is directed, or a mark for a mirror image."""
+    entry = database.entry(label)
+    lighting = "" if entry.lighting == "ambient" else f" {entry.lighting}"
+    return entry.subject + lighting + " ↔" * int(database.examples.flipped[label])
+
+
+def patch_images(database: Database, patch: int, size: int, labels: Any = None) -> np.ndarray:
+    """A patch of some examples, or of all, seen face on. Shape ``(K, size, size, 3)``."""
+    mesh, inside = database.model.mesh, paint.members(database.patches, patch)
+    x, y, z = database.model.normals[inside].mean(axis=0)
+    yaw, pitch = -np.degrees([np.arctan2(x, z), 0.5 * np.arctan2(y, np.hypot(x, z))])
+    camera = Camera.framing(mesh.vertices[inside], (size, size), yaw=yaw, pitch=pitch, margin=0)
+    # Triangles outside the patch shrink to a point, so the numbering stays the mesh's own.
+    triangles = mesh.triangles * inside[mesh.triangles].all(axis=1, keepdims=True)
+    raster = rasterise(camera.project(mesh.vertices), triangles, (size, size))
+    raster = replace(raster, triangles=mesh.triangles).finer(mesh)
+    colours = database.examples.project(raster.matrix(mesh.sample_count))
+    colours = colours if labels is None else colours[:, :, labels]
+    images = np.ones((colours.shape[2], size, size, 3), np.float32)
+    images[:, raster.mask] = colours.transpose(2, 0, 1)
+    return images
+
+
+def _photos_panel(database: Database, subject: str | int | None, **more: Any) -> Panel:
+    """A panel with a subject's ``photos``, and their ``sampled`` colours and weights."""
+    panel = Panel(subject=controls.subject_menu(database, subject), **more)
+    panel.stage(lambda subject: [portrait(database, subject, view) for view in VIEWS], "photos")
+
+    @panel.stage
+    def sampled(photos: list[Portrait]) -> tuple[np.ndarray, np.ndarray]:
+        """Sampling the photos."""
+        views = [View.of(read_photo(one.image), one.fit) for one in photos]
+        return weighted_layers(views, [backdrop_colours(one.image) for one in photos])
+
+    return panel

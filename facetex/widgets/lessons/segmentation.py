@@ -1,0 +1,162 @@
+"""Notebook 01: geodesics, farthest-point sampling, and patches that overlap (section 3)."""
+
+from collections import deque
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from facetex.database.database import Database
+from facetex.head.model import HeadModel
+from facetex.mesh.geodesics import geodesic_distance
+from facetex.mesh.sampling import Sampling, farthest_point_steps
+from facetex.mesh.segmentation import Patches, grow_patches
+from facetex.widgets import controls, paint
+from facetex.widgets.charts import Chart
+from facetex.widgets.paint import BLUE, GREEN, ORANGE
+from facetex.widgets.panel import Panel
+from facetex.widgets.pictures import INK, Head, Picture
+from facetex.widgets.viewer import Viewer
+
+COUNTS = (10, 20, 50, 100, 150, 200, 300, 400)
+
+
+def clay_head(model: HeadModel, colours: np.ndarray = paint.CLAY) -> Head:
+    """The mean head in flat colours, lit."""
+    return Head(model.mesh, paint.shaded(model.normals, colours))
+
+
+def front_panel(database: Database, radius: float = 6.0) -> Panel:
+    """The front that spreads over the surface from a clicked vertex, beside a ball in space."""
+    model, points = database.model, database.model.mesh.vertices
+    panel = Panel(
+        columns=2,
+        size=380,
+        radius=controls.slider("Radius, cm", radius, 0.5, 20, 0.25),
+        source=Viewer(int(points[:, 2].argmax())),
+    )
+    panel.stage(lambda source: geodesic_distance(model.mesh, source), "geodesic")
+    panel.stage(lambda source: np.linalg.norm(points - points[source], axis=1), "straight")
+
+    def reached(distance: np.ndarray, radius: float, title: str) -> Picture:
+        rings = paint.heat(distance, radius, "viridis_r") * (1 - 0.22 * (distance % 1))[:, None]
+        inside = np.clip((radius - distance) / 0.1 + 0.5, 0, 1)[:, None]
+        head = clay_head(model, inside * rings + (1 - inside) * paint.CLAY)
+        return Picture(head, title, f"{(distance <= radius).sum():,} vertices; a ring is 1 cm")
+
+    @panel.tile_on("source")
+    def along(geodesic: np.ndarray, radius: float) -> Picture:
+        return reached(geodesic, radius, "Along the surface (click to move the source)")
+
+    panel.tile(lambda straight, radius: reached(straight, radius, "Through space"), "through")
+    return panel
+
+
+def sampling_panel(database: Database, patches: int = 200) -> Panel:
+    """The distance map, the Voronoi cells and the largest gap, one centre at a time."""
+    model = database.model
+    steps = list(farthest_point_steps(model.mesh, model.eyes, patches=patches))
+    gaps = [float(step.distance.max()) for step in steps]
+    panel = Panel(count=controls.Player("Centres", min(12, len(steps)), 1, len(steps)))
+    panel.stage(lambda count: steps[count - 1], "step")
+
+    @panel.tile
+    def distances(step: Sampling) -> Picture:
+        farthest, points = step.distance.argmax(), model.mesh.vertices
+        colours = paint.heat(0.15 + 0.85 * step.distance / step.distance.max(), name="viridis")
+        colours = paint.tinted(colours, step.distance < 0.22, "#ffffff", 1)
+        spot = np.linalg.norm(points - points[farthest], axis=1) < 0.5
+        head = clay_head(model, paint.tinted(colours, spot, "#e11d48", 1))
+        return Picture(head, "Distance to the nearest centre", "the next one goes on the red spot")
+
+    @panel.tile
+    def cells(step: Sampling) -> Picture:
+        head = clay_head(model, _cell_colours(model, step.owner))
+        return Picture(head, "Voronoi cells (eq. 4)", f"{len(step.centres)} centres")
+
+    chart = Chart("Centres", "Largest distance, cm")
+    chart.axes.plot(np.arange(len(gaps)) + 1, gaps, c=BLUE)
+    chart.axes.set_ylim(0)
+
+    @panel.tile
+    def progress(count: int) -> Picture:
+        note = f"no vertex is over {gaps[count - 1]:.1f} cm from a centre"
+        return Picture(chart.marked(count, gaps[count - 1]), "The largest gap", note)
+
+    return panel
+
+
+def patches_panel(
+    database: Database, patches: int = 200, overlap: float = 0.2, symmetric: bool = True
+) -> Panel:
+    """The paper's Fig. 2, and one clicked patch with its overlaps and its mirror patch."""
+    model = database.model
+    panel = Panel(
+        count=controls.steps("Patches M", patches, COUNTS, low=2, high=2000),
+        overlap=controls.slider("Overlap ρ", overlap, 0, 1, 0.05),
+        symmetric=controls.switch("Symmetric", symmetric),
+        vertex=Viewer(int(model.eyes[0])),
+    )
+    panel.stage(lambda symmetric: model.mirror if symmetric else None, "mirror")
+
+    @cache
+    def sampled(count: int, symmetric: bool) -> Sampling:
+        mirror = model.mirror if symmetric else None
+        return deque(farthest_point_steps(model.mesh, model.eyes, patches=count, mirror=mirror), 1)[
+            0
+        ]
+
+    @panel.stage
+    def sampling(count: int, symmetric: bool) -> Sampling:
+        """Sampling."""
+        return sampled(count, symmetric)
+
+    @panel.stage
+    def grown(sampling: Sampling, overlap: float, mirror: Any) -> Patches:
+        """Growing the patches."""
+        return grow_patches(model.mesh, sampling, overlap=overlap, mirror=mirror)
+
+    @panel.tile
+    def cells(sampling: Sampling) -> Picture:
+        note = f"{len(model.mirror) / len(sampling.centres):,.0f} vertices each on average"
+        return Picture(clay_head(model, _cell_colours(model, sampling.owner)), "Cells", note)
+
+    @panel.tile
+    def blended(grown: Patches) -> Picture:
+        colours = paint.averaged(grown, paint.palette(np.arange(len(grown.centres))))
+        note = f"a vertex lies in {grown.members.nnz / len(colours):.1f} patches on average"
+        return Picture(clay_head(model, colours), "Grown, and averaged in overlaps", note)
+
+    @panel.tile_on("vertex")
+    def one(grown: Patches, vertex: int) -> Picture:
+        patch = grown.owner[vertex]
+        colours = paint.tinted(paint.CLAY, paint.borders(model, grown.owner), INK, 0.35)
+        if grown.mirror is not None and grown.mirror[patch] != patch:
+            colours = paint.tinted(colours, paint.members(grown, grown.mirror[patch]), GREEN)
+        colours = paint.tinted(colours, paint.members(grown, patch), ORANGE, 0.7)
+        colours = paint.tinted(colours, grown.owner == patch, BLUE, 0.9)
+        note = "blue: its cell; orange: overlaps" + "; green: mirror" * (grown.mirror is not None)
+        return Picture(clay_head(model, colours), f"Patch {patch} (click another)", note)
+
+    @panel.stage
+    def metrics(grown: Patches) -> dict[str, Any]:
+        sizes = np.bincount(grown.owner)
+        return {
+            "patch_count": len(sizes),
+            "edges": len(grown.edges),
+            "patches_per_vertex": grown.members.nnz / len(grown.owner),
+            "size_spread": sizes.std() / sizes.mean(),
+        }
+
+    @panel.note
+    def summary(metrics: dict[str, Any]) -> str:
+        return (
+            f"The graph has {metrics['patch_count']} nodes and {metrics['edges']} edges. "
+            f"The cells' sizes vary by {metrics['size_spread']:.0%} of their mean."
+        )
+
+    return panel
+
+
+def _cell_colours(model: HeadModel, owner: np.ndarray) -> np.ndarray:
+    return paint.tinted(paint.palette(owner), paint.borders(model, owner), INK, 0.35)
