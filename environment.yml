@@ -10,6 +10,7 @@ dependencies:
   - ipykernel>=6.29
   - ipywidgets>=8.1
   - jupyterlab>=4.4
+  - loky>=3.5
   - matplotlib-base>=3.9
   - numba>=0.61
   - numpy>=2.1

@@ -12,7 +12,7 @@ _HOMES = {
     "build_database": "tasks.build",
     "complete": "tasks.complete",
     "degrade": "imaging.resample",
-    "evaluate": "evaluation",
+    "evaluate": "evaluation.run",
     "load_database": "tasks.load",
     "min_sum": "inference.belief",
     "portrait": "datasets.portraits",

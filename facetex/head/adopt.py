@@ -20,7 +20,7 @@ from facetex.mesh.repair import sides, span, symmetrised
 NEEDED = (30, 36, 39, 42, 45, 48, 54)
 """The tip of the nose and the corners of the eyes and the mouth, among the 68."""
 # In centimetres, in the reference head's frame.
-LOWEST, LARGEST_HOLE, WORST_LANDMARKS, LIP_GAP = (-16.5, -3.25), 9.0, 1.2, 0.3
+LOWEST, LARGEST_HOLE, WORST_LANDMARKS, LIP_GAP = (-13.5, -3.25), 9.0, 1.2, 0.3
 
 
 @dataclass(frozen=True, eq=False)

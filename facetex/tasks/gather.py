@@ -1,4 +1,4 @@
-"""From many subjects' files to one database, a subject at a time, so that a killed build resumes."""
+"""From subjects' files to one database, a subject at a time, so that a killed build resumes."""
 
 import hashlib
 import logging

@@ -27,7 +27,7 @@ TILE, CAPTION, COLUMNS, PER_SHEET = 200, 22, 4, 40
 def write_report(
     folder: Path, database: Database, photos: Mapping[str, Sequence[Path]], skipped: Sequence[dict]
 ) -> None:
-    """Write ``fits.csv`` and the contact sheets, and log how each of the given photos was fitted."""
+    """Write ``fits.csv`` and the contact sheets, and log the fits on the given photos."""
     rows = list(fit_rows(database))
     write_csv(folder / "fits.csv", [*rows, *skipped])
     for row in rows:
@@ -36,7 +36,7 @@ def write_report(
             note = row["note"] and f"; check it: {row['note']}"
             logger.log(logging.WARNING if note else logging.INFO, "%s%s", line.format(**row), note)
 
-    for old in folder.glob("contact-sheet-*.jpg"):
+    for old in folder.glob("contact-sheet-*.png"):
         old.unlink()
     model, doubtful = database.model, {row["subject"] for row in rows if row["note"]}
     front = Fit.of(model, Camera.framing(model.mesh.vertices, (TILE, TILE))).raster((TILE, TILE))
@@ -47,7 +47,7 @@ def write_report(
         for place, subject in enumerate(subjects):
             tile = _tile(database, subject, photos.get(subject, ()), front, subject in doubtful)
             sheet.paste(tile, (place % COLUMNS * tile.width, place // COLUMNS * tile.height))
-        write_image(folder / f"contact-sheet-{number}.jpg", np.asarray(sheet) / np.float32(255))
+        write_image(folder / f"contact-sheet-{number}.png", np.asarray(sheet) / np.float32(255))
     logger.info("The fits and the contact sheet are in %s", folder)
 
 

@@ -82,7 +82,7 @@ def test_the_report_has_every_fit(whole):
     rows = report(whole)
     assert [row["subject"] for row in rows] == ["'=José", "'=José", "ann", "ann", "cy"]
     assert [abs(int(row["yaw_degrees"])) > 20 for row in rows] == [False, True, False, True, False]
-    assert (whole.parent / "db.facetex.report" / "contact-sheet-1.jpg").stat().st_size > 5000
+    assert (whole.parent / "db.facetex.report" / "contact-sheet-1.png").stat().st_size > 5000
 
 
 def test_adding_computes_only_the_new_and_equals_a_rebuild(small, photos, output, whole, computed):

@@ -1,0 +1,201 @@
+"""Each experiment as a list of jobs. Experiments that name the same case share its result."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+
+from facetex.database.database import Database
+from facetex.datasets import london, sources
+from facetex.errors import InputError
+from facetex.evaluation.measure import Job
+from facetex.evaluation.protocol import HOLES, TUNED_ALPHA, Case, Scene, Study, split
+from facetex.io.images import photos_in
+
+FACTORS = (4, 8, 16, 32)
+SWEEP_SUBJECTS, STUDY_SUBJECTS, SMALLEST_GROUP = 10, 16, 9
+SWEEPS = {"alpha": (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0), "patches": (50, 100, 400)}
+SWEEPS |= {"overlap": (0.1, 0.25, 0.75)}
+
+
+class Unavailable(Exception):
+    """An experiment cannot run on this database or without some file; the message says why."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The database, the subjects to report on and to tune on, and how much to measure."""
+
+    database: Database
+    test: Sequence[str]
+    tuning: Sequence[str]
+    quick: bool = False
+    limit: int | None = None
+    alpha: float = TUNED_ALPHA
+
+    @classmethod
+    def of(cls, database: Database, quick: bool, limit: int | None, alpha: float) -> "Plan":
+        """Split the subjects, and keep at most ``limit`` of each kind: two if ``quick``."""
+        if len(database.subjects) < 2:
+            raise InputError("an evaluation leaves each subject out, so it needs at least two")
+        (tuning, test), limit = split(database), limit or (2 if quick else None)
+        return cls(database, _some(test, limit), _some(tuning, limit), quick, limit, alpha)
+
+    @property
+    def factors(self) -> Sequence[int]:
+        """The degradation factors."""
+        return (8, 16) if self.quick else FACTORS
+
+    def lightings(self, subject: str) -> list[str]:
+        """The lightings that a subject is stored in; the first serves where only one is needed."""
+        entries = (self.database.entries[column] for column in self.database.active)
+        return [entry.lighting for entry in entries if entry.subject == subject]
+
+    def scenes(self, subjects: Sequence[str], factors: Sequence[int]) -> list[Scene]:
+        """Frontal inputs."""
+        pairs = product(subjects, factors)
+        return [Scene(name, "front", self.lightings(name)[0], factor) for name, factor in pairs]
+
+
+def table1(plan: Plan) -> Iterator[Job]:
+    """The paper's Table 1: both published variants at α = 1, with the oracle fit and mean shape."""
+    for front in plan.scenes(plan.test, [1]):
+        for lighting in plan.lightings(front.subject)[: 2 if plan.quick else None]:
+            yield Case(replace(front, lighting=lighting), "pca")
+            for factor in plan.factors:
+                yield Case(scene := replace(front, lighting=lighting, factor=factor), "bicubic")
+                for method, fit in product(("paper-basic", "paper"), ("oracle", "mean shape")):
+                    yield Case(scene, method, fit, alpha=1.0)
+
+
+def oracle(plan: Plan) -> Iterator[Job]:
+    """Every method with the fit to the undegraded photo, and the default with the mean shape."""
+    for scene in plan.scenes(plan.test, plan.factors):
+        yield from _baselines(scene)
+        yield Case(scene, "position patches", "oracle")
+        yield from (Case(scene, "paper", "oracle", alpha=alpha) for alpha in (1.0, plan.alpha))
+        yield from (Case(scene, "default", fit, detail=0.0) for fit in ("oracle", "mean shape"))
+        yield Case(scene, "default", "oracle")
+
+
+def blind(plan: Plan) -> Iterator[Job]:
+    """The default method from the small image alone: frontal, and turned left or right in turn."""
+    _need_networks()
+    for scene in plan.scenes(plan.test, plan.factors if plan.quick else (2, *FACTORS)):
+        yield from _blind(scene)
+        if not plan.quick:
+            yield from _blind(replace(scene, view=("left", "right")[_turn(plan, scene.subject)]))
+
+
+def noise(plan: Plan) -> Iterator[Job]:
+    """Blind at 24 px, under noise of σ = 10 and JPEG quality 60."""
+    _need_networks()
+    for scene in plan.scenes(plan.test, [8]):
+        yield from _blind(replace(scene, noise=10, jpeg=60))
+
+
+def samples(plan: Plan) -> Iterator[Job]:
+    """Blind, with defaults, on sharp photos from outside the database."""
+    _need_networks()
+    root = sources.locate("models", download=False).parent / "samples"
+    folders = [folder for name in ("portraits", "smiling") if (folder := root / name).is_dir()]
+    if not folders:
+        raise Unavailable("needs photos in samples/portraits or samples/smiling of FACETEX_DATA")
+    for folder in folders:
+        paths = [path for path in photos_in(folder) if "faces" not in path.stem]
+        for path, factor in product(paths[: plan.limit], (8, 16) if plan.quick else (4, 8, 16)):
+            scene = Scene(path.stem, folder.name, factor=factor, photo=path)
+            yield from (*_baselines(scene), Case(scene, "default", "blind"))
+
+
+def holes(plan: Plan) -> Iterator[Job]:
+    """A 60 × 60 hole over an eye, the nose or the mouth, blind, against Telea's inpainting."""
+    _need_networks()
+    for front, hole in product(plan.scenes(plan.test, [1]), HOLES):
+        scene = replace(front, hole=hole)
+        yield from (Case(scene, "telea"), Case(scene, "default", "blind"))
+
+
+def groups(plan: Plan) -> Iterator[Job]:
+    """Blind at 24 px on all of London, as its smaller groups have nine people only in all."""
+    if plan.database.name != "london":
+        raise Unavailable("only london has self-reported groups")
+    for scene in plan.scenes([*plan.test, *plan.tuning], [8]):
+        yield from (Case(scene, "bicubic"), Case(scene, "default", "blind"))
+
+
+def confidence(plan: Plan) -> Iterator[Job]:
+    """How often the default's 90% interval holds the truth, blind if the networks are here."""
+    for scene in plan.scenes(plan.test, plan.factors):
+        yield Case(scene, "default", "oracle")
+        if sources.at_hand("models"):
+            yield Case(scene, "default", "blind")
+
+
+def sweeps(plan: Plan) -> Iterator[Job]:
+    """The paper method's three parameters, one at a time, on the subjects kept for tuning."""
+    step = 3 if plan.quick else 1
+    for scene in plan.scenes(_some(plan.tuning, SWEEP_SUBJECTS), (16,) if plan.quick else (8, 16)):
+        yield (tuned := Case(scene, "paper", "oracle", alpha=plan.alpha))
+        for parameter, values in SWEEPS.items():
+            yield from (replace(tuned, **{parameter: value}) for value in values[::step])  # type: ignore[arg-type]
+
+
+def views(plan: Plan) -> Iterator[Job]:
+    """Several small views of one person (section 6.2)."""
+    return (Study("views", subject) for subject in _some(plan.test, STUDY_SUBJECTS))
+
+
+def completion(plan: Plan) -> Iterator[Job]:
+    """Texture completion and the removal of clutter (section 6.4)."""
+    return (Study("completion", subject) for subject in _some(plan.test, STUDY_SUBJECTS))
+
+
+def keypoints(plan: Plan) -> Iterator[Job]:
+    """The keypoint paper's Fig. 4."""
+    return (Study("keypoints", subject) for subject in plan.test)
+
+
+EXPERIMENTS: dict[str, Callable[[Plan], Iterator[Job]]] = {
+    experiment.__name__: experiment
+    for experiment in (
+        *(table1, oracle, blind, noise, samples, holes, groups, confidence, sweeps),
+        *(views, completion, keypoints),
+    )
+}
+OPEN = ("oracle", "blind", "noise", "samples")
+"""The experiments whose inputs are exported, and in which a user's own method is scored."""
+
+
+def group_members(subjects: Sequence[str]) -> dict[str, list[str]]:
+    """Of these London subjects, those in each self-reported group that has at least 9 people."""
+    members: dict[str, list[str]] = {}
+    for trait in ("ethnicity", "gender"):
+        for subject, person in london.people().items():
+            members.setdefault(person[trait].replace("_", " "), []).append(subject)
+    large = {group: names for group, names in members.items() if len(names) >= SMALLEST_GROUP}
+    kept = {group: [name for name in names if name in subjects] for group, names in large.items()}
+    return {group: names for group, names in kept.items() if names}
+
+
+def _baselines(scene: Scene) -> list[Case]:
+    return [Case(scene, "bicubic"), Case(replace(scene, factor=1, noise=0, jpeg=None), "pca")]
+
+
+def _blind(scene: Scene) -> list[Case]:
+    defaults = [Case(scene, "default", "blind", detail=detail) for detail in (None, 0.0)]
+    return [*_baselines(scene), *defaults]
+
+
+def _turn(plan: Plan, subject: str) -> int:
+    return sorted(plan.database.subjects).index(subject) % 2
+
+
+def _some(subjects: Sequence[str], limit: int | None) -> list[str]:
+    """At most ``limit`` of them, evenly spread."""
+    count = min(limit or len(subjects), len(subjects))
+    return [subjects[index * len(subjects) // count] for index in range(count)]
+
+
+def _need_networks() -> None:
+    if not sources.at_hand("models"):
+        raise Unavailable("needs the landmark networks; run `facetex fetch`")

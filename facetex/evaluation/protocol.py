@@ -1,0 +1,142 @@
+"""What is measured: the subjects, the degraded inputs, and one case of one method on one input."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+
+from facetex.database.database import Database
+from facetex.datasets.portraits import FACE_WIDTH, FRAME, Portrait, portrait
+from facetex.head.tables import landmark_table
+from facetex.imaging.resample import degrade, shrink
+from facetex.io.images import read_photo
+from facetex.tasks.inputs import fit_people
+
+TUNED_ALPHA = 0.01
+"""The paper method's best α in the sweep on London's odd-numbered subjects."""
+HOLE_SIZE = 60
+HOLES = {"eye": (36, 39), "nose": (29, 33), "mouth": (51, 57)}
+"""Each hole is centred between two of the 68 landmarks."""
+
+
+@dataclass(frozen=True)
+class Scene:
+    """One degraded input. ``photo`` is a file from outside the database, named by ``subject``."""
+
+    subject: str
+    view: str = "front"
+    lighting: str | None = None
+    factor: int = 1
+    noise: int = 0
+    jpeg: int | None = None
+    hole: str | None = None
+    photo: Path | None = None
+
+    @property
+    def name(self) -> str:
+        """The stem of the input's exported file.
+
+        >>> Scene("002", factor=8, noise=10, jpeg=60).name
+        '002_front_x8_noise10_jpeg60'
+        """
+        parts = [self.subject, self.view, self.lighting, f"x{self.factor}"]
+        parts += [self.noise and f"noise{self.noise}", self.jpeg and f"jpeg{self.jpeg}", self.hole]
+        return "_".join(str(part) for part in parts if part)
+
+
+@dataclass(frozen=True)
+class Case:
+    """A method on a scene. ``fit`` is "oracle", "mean shape" or "blind"; None keeps a default."""
+
+    scene: Scene
+    method: str
+    fit: str | None = None
+    detail: float | None = None
+    alpha: float | None = None
+    patches: int | None = None
+    overlap: float | None = None
+
+    def labels(self) -> dict[str, Any]:
+        """The case as the first columns of a table; ``width`` is the face's in the input."""
+        scene = {key: value for key, value in vars(self.scene).items() if key != "photo"}
+        own = {field.name: getattr(self, field.name) for field in fields(self)[1:]}
+        return scene | {"width": FACE_WIDTH // self.scene.factor} | own
+
+
+@dataclass(frozen=True)
+class Study:
+    """One subject in an experiment that has its own protocol: a module that offers ``rows``."""
+
+    module: str
+    subject: str
+
+
+def split(database: Database) -> tuple[list[str], list[str]]:
+    """The subjects for tuning and those for reporting: odd and even, by number or else by rank."""
+    names = sorted(database.subjects)
+    numbers = [int(name) if name.isdecimal() else 0 for name in names]
+    if not all(numbers) or len({number % 2 for number in numbers}) < 2:
+        numbers = list(range(1, len(names) + 1))
+    odd = [name for name, number in zip(names, numbers, strict=True) if number % 2]
+    return odd, [name for name in names if name not in odd]
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """An undegraded portrait, and the database with its subject left out."""
+
+    portrait: Portrait
+    others: Database
+
+    @classmethod
+    def of(cls, database: Database, scene: Scene) -> "Truth":
+        """The truth behind a scene."""
+        if scene.photo is None:
+            shown = portrait(database, scene.subject, scene.view, lighting=scene.lighting)
+            return cls(shown, database.without(scene.subject))
+        namesakes = [name for name in database.subjects if _person(name) == _person(scene.subject)]
+        return cls(_framed(database, scene.photo), database.without(*namesakes))
+
+    @cached_property
+    def mask(self) -> np.ndarray:
+        """The narrow face."""
+        return self.portrait.mask
+
+    def measured(self, scene: Scene) -> np.ndarray:
+        """The pixels that are scored: the hole if there is one, else the narrow face."""
+        if scene.hole is None:
+            return self.mask
+        fit, hole = self.portrait.fit, np.zeros_like(self.mask)
+        points = landmark_table(fit.model, 68).points[list(HOLES[scene.hole])] @ fit.points
+        left, top = np.rint(points.mean(axis=0)[:2] - HOLE_SIZE / 2).astype(int)
+        hole[top : top + HOLE_SIZE, left : left + HOLE_SIZE] = True
+        return hole
+
+    def degraded(self, scene: Scene) -> np.ndarray:
+        """The input that every method gets."""
+        image, seed = self.portrait.image, crc32(ascii(scene.name).encode())
+        if scene.hole:
+            image = np.where(self.measured(scene)[..., None], np.float32(0.5), image)
+        return degrade(image, scene.factor, noise=scene.noise, jpeg=scene.jpeg, seed=seed)
+
+
+def _person(name: str) -> str:
+    """London's files are named by the person's number, then the view: 001_08 shows 001."""
+    number = name.partition("_")[0]
+    return number if number.isdecimal() else name
+
+
+def _framed(database: Database, path: Path) -> Portrait:
+    """A sharp photo, fitted, and cut to the frame and face width of the other portraits."""
+    photo = read_photo(path)
+    ((fit,),) = fit_people([photo], database, face=1)
+    factor = fit.width / FACE_WIDTH
+    size = np.ceil(np.multiply(FRAME[::-1], factor)).astype(int)
+    left, top = (fit.camera.project(np.array([[0.0, 0.5, 5.0]]))[0, :2] - size / 2).astype(int)
+    image = shrink(photo.region(left, top, left + size[0], top + size[1]), factor)
+    return Portrait(
+        path.stem, image[: FRAME[0], : FRAME[1]], fit.cropped(left, top).scaled(1 / factor)
+    )

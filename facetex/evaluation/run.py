@@ -1,0 +1,110 @@
+"""The evaluation's front door."""
+
+import logging
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from facetex.database.database import Database
+from facetex.errors import InputError
+from facetex.evaluation.experiments import EXPERIMENTS, OPEN, Plan, Unavailable
+from facetex.evaluation.measure import Job
+from facetex.evaluation.own import OWN, Methods, export_inputs, named_methods, score_method
+from facetex.evaluation.protocol import TUNED_ALPHA, Case, Scene
+from facetex.evaluation.runner import run_jobs
+from facetex.evaluation.summary import Evaluation
+from facetex.evaluation.tables import with_gains
+from facetex.io.files import PathLike, check_output
+from facetex.tasks.load import load_database
+
+logger = logging.getLogger(__name__)
+
+
+def evaluate(
+    experiments: str | Sequence[str] | None = None,
+    database: Database | PathLike = "london",
+    *,
+    output: PathLike | None = None,
+    quick: bool = False,
+    subjects: int | None = None,
+    method: Methods | None = None,
+    export: bool = False,
+    alpha: float = TUNED_ALPHA,
+    jobs: int | None = None,
+) -> Evaluation:
+    """Measure the methods against ground truth, each subject left out of the database.
+
+    Parameters
+    ----------
+    experiments : names from `EXPERIMENTS`. The default is all of them; or, with ``method`` or
+        ``export``, those that take other methods.
+    output : a folder for the summary, CSV files and charts. A stopped run resumes from it.
+    quick : two subjects at two sizes.
+    subjects : at most this many test subjects.
+    method : your own, to be scored too: a function ``(image, scale) -> image``, a folder of its
+        outputs on the exported inputs, or a list or dictionary of these.
+    export : measure nothing, but write the degraded inputs into ``output/inputs``.
+    alpha : the paper method's tuned α.
+    jobs : worker processes; by default one a core, up to 8.
+    """
+    methods, folder = named_methods(method), None if output is None else Path(output)
+    names = _chosen(experiments, OPEN if methods or export else list(EXPERIMENTS))
+    for name, count in (("subjects", subjects), ("jobs", jobs)):
+        if count is not None and not (isinstance(count, int) and count >= 1):
+            raise InputError(f"{name} must be a whole number from 1, not {count!r}")
+    if not (isinstance(alpha, int | float) and 0 < alpha < math.inf):
+        raise InputError(f"alpha must be a positive number, not {alpha!r}")
+    if folder:
+        check_output(folder / "summary.md")
+    elif export:
+        raise InputError("export needs an output folder")
+
+    plan = Plan.of(load_database(database), quick, subjects, float(alpha))
+    planned, skipped = _planned(names, plan)
+    inputs = {name: _inputs(planned[name]) for name in OPEN if name in planned}
+    scenes = [scene for some in inputs.values() for scene in some]
+    if (methods or export) and not scenes:
+        raise InputError(f"other methods are scored in {', '.join(OPEN)}; choose one of those")
+    if export and folder:
+        export_inputs(plan.database, scenes, folder / "inputs")
+        return Evaluation(plan, {}, skipped)
+
+    own = [score_method(plan.database, *each, scenes) for each in methods.items()]
+    everything = (job for some in planned.values() for job in some)
+    results = run_jobs(plan.database, everything, folder and folder / ".progress", jobs)
+    for scored in own:
+        results.update(scored.items())
+    for name, some in inputs.items():
+        planned[name] += [Case(scene, label, OWN) for label in methods for scene in some]
+    rows = {name: [row for job in some for row in results[job]] for name, some in planned.items()}
+    result = Evaluation(plan, {k: with_gains(v) for k, v in rows.items() if v}, skipped)
+    if folder:
+        result.save(folder)
+    logger.info("%s", result.markdown())
+    return result
+
+
+def _chosen(experiments: str | Sequence[str] | None, default: Sequence[str]) -> list[str]:
+    names = [experiments] if isinstance(experiments, str) else list(experiments or default)
+    if unknown := [name for name in names if name not in EXPERIMENTS]:
+        raise InputError(f"no experiment {unknown[0]!r}; there are {', '.join(EXPERIMENTS)}")
+    return names
+
+
+def _planned(names: Sequence[str], plan: Plan) -> tuple[dict[str, list[Job]], dict[str, str]]:
+    """Each experiment's jobs, or the reason why it cannot run."""
+    planned, skipped = {}, {}
+    for name in names:
+        try:
+            planned[name] = list(dict.fromkeys(EXPERIMENTS[name](plan)))
+        except Unavailable as reason:
+            skipped[name] = str(reason)
+    if not planned:
+        raise InputError("; ".join(f"{name}: {reason}" for name, reason in skipped.items()))
+    for name, why in skipped.items():
+        logger.warning("Not run: %s (%s)", name, why)
+    return planned, skipped
+
+
+def _inputs(jobs: Sequence[Job]) -> list[Scene]:
+    return [job.scene for job in jobs if isinstance(job, Case) and job.method == "bicubic"]

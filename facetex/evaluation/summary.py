@@ -1,0 +1,75 @@
+"""The outcome of an evaluation, and the files that it leaves."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from facetex.evaluation.experiments import EXPERIMENTS, Plan
+from facetex.evaluation.measure import Row
+from facetex.evaluation.tables import TABLES, Table, plain_text
+from facetex.evaluation.targets import TARGETS
+from facetex.io.files import atomic, write_csv
+from facetex.io.images import write_image
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """``rows`` has each experiment's single cases; ``skipped`` says why the others did not run."""
+
+    plan: Plan
+    rows: Mapping[str, list[Row]]
+    skipped: Mapping[str, str]
+
+    def __repr__(self) -> str:
+        return f"Evaluation({self.plan.database.name!r}: {', '.join(self.rows)})"
+
+    def _repr_markdown_(self) -> str:
+        return self.markdown()
+
+    def tables(self, experiment: str) -> list[Table]:
+        """An experiment's means."""
+        return TABLES[experiment](self.rows[experiment], self.plan)
+
+    def plot(self, experiment: str) -> np.ndarray:
+        """An experiment's chart, as an image."""
+        from facetex.evaluation.plots import plot
+
+        return plot(experiment, self.rows[experiment], self.plan)
+
+    @property
+    def targets(self) -> list[Row]:
+        """Each target that these experiments bear on, with its measure."""
+        measured = [name for name in TARGETS if name in self.rows]
+        return [line for name in measured for line in TARGETS[name](self.rows[name], self.plan)]
+
+    def markdown(self) -> str:
+        """Every table, the targets first."""
+        database, count = self.plan.database, len(self.plan.test)
+        parts = [
+            f"# Evaluation on {plain_text(database.name)}",
+            f"{count} test subjects of {len(database.subjects)}, each left out of the database."
+            + " This is a short run, not for quoting." * (self.plan.limit is not None),
+        ]
+        if targets := self.targets:
+            parts += ["## Targets", Table("They are set for london.", targets).markdown()]
+        for name in self.rows:
+            parts += [f"## {name}", EXPERIMENTS[name].__doc__ or ""]
+            parts += [table.markdown() for table in self.tables(name)]
+        if self.skipped:
+            parts += ["## Not run", "\n".join(f"- {k}: {v}" for k, v in self.skipped.items())]
+        return "\n\n".join(parts) + "\n"
+
+    def save(self, folder: Path) -> None:
+        """Write ``summary.md``, ``targets.csv``, and each experiment's CSV and chart."""
+        for name, rows in self.rows.items():
+            write_csv(folder / f"{name}.csv", map(_rounded, rows))
+            write_image(folder / f"{name}.png", self.plot(name))
+        write_csv(folder / "targets.csv", self.targets)
+        with atomic(folder / "summary.md") as temporary:
+            temporary.write_text(self.markdown(), encoding="utf-8", errors="backslashreplace")
+
+
+def _rounded(row: Row) -> Row:
+    return {key: round(v, 5) if isinstance(v, float) else v for key, v in row.items()}

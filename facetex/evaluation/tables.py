@@ -1,0 +1,240 @@
+"""From rows of single cases to tables of means."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from facetex.evaluation.experiments import SWEEPS, Plan, group_members
+from facetex.evaluation.measure import Row
+from facetex.evaluation.own import OWN
+
+LIGHTINGS = ("ambient", "front", "left", "right", "top")
+PUBLISHED_PCA = dict(zip(LIGHTINGS, (6.0, 16.9, 12.9, 13.7, 17.0), strict=True))
+PUBLISHED = {
+    ("oracle", 4): ((4.8, 4.0), (12.1, 9.9), (9.8, 8.4), (10.5, 8.6), (12.1, 10.0)),
+    ("oracle", 8): ((5.1, 4.3), (12.5, 10.4), (10.2, 8.9), (10.9, 9.1), (12.5, 10.6)),
+    ("oracle", 16): ((5.3, 4.7), (13.5, 11.7), (10.8, 10.0), (11.6, 10.1), (13.5, 12.0)),
+    ("oracle", 32): ((5.9, 5.5), (15.5, 14.9), (12.6, 12.6), (13.7, 12.6), (16.0, 15.5)),
+    ("mean shape", 4): ((5.9, 5.1), (13.1, 10.8), (9.8, 9.4), (11.6, 9.7), (13.2, 11.0)),
+    ("mean shape", 8): ((6.2, 5.4), (13.5, 11.4), (11.2, 9.9), (12.0, 10.2), (13.6, 11.7)),
+    ("mean shape", 16): ((6.5, 6.0), (14.7, 13.0), (12.1, 11.2), (12.8, 11.4), (14.8, 13.3)),
+    ("mean shape", 32): ((7.2, 6.9), (16.9, 16.4), (14.0, 14.1), (14.8, 14.0), (17.3, 16.9)),
+}
+"""The patch paper's Table 1, measured on CMU PIE: basic and normalised, in each lighting."""
+_METHODS = {"pca": "PCA fit to the undegraded photo", "paper-basic": "Paper basic"}
+
+
+@dataclass(frozen=True)
+class Table:
+    """A titled table; each line maps the columns' headings to text or numbers."""
+
+    title: str
+    lines: Sequence[Row]
+
+    def markdown(self) -> str:
+        """The title and the table. Whatever a cell holds stays text."""
+        columns = list(dict.fromkeys(key for line in self.lines for key in line))
+        body = [[_cell(line.get(column)) for column in columns] for line in self.lines]
+        cells = [map(_cell, columns), ["---"] * len(columns), *body]
+        return "\n".join([self.title, "", *(f"| {' | '.join(line)} |" for line in cells)])
+
+
+def where(rows: Iterable[Row], **labels: Any) -> list[Row]:
+    """The rows with these labels; a tuple allows any of its values."""
+    allowed = {key: v if isinstance(v, tuple) else (v,) for key, v in labels.items()}
+    return [row for row in rows if all(row.get(key) in v for key, v in allowed.items())]
+
+
+def mean(rows: Iterable[Row], measure: str) -> float | None:
+    """The mean over the rows that have this measure, if any has."""
+    values = [row[measure] for row in rows if row.get(measure) is not None]
+    return fmean(values) if values else None
+
+
+def grouped(rows: Iterable[Row], key: Callable[[Row], Any]) -> dict[Any, list[Row]]:
+    """The rows by a key, in order of first appearance."""
+    groups: dict[Any, list[Row]] = {}
+    for row in rows:
+        groups.setdefault(key(row), []).append(row)
+    return groups
+
+
+def with_gains(rows: Sequence[Row]) -> list[Row]:
+    """Add ``gain``: the PSNR less that of bicubic interpolation on the same input."""
+
+    def scene(row: Row) -> tuple:
+        return tuple(map(row.get, ("subject", "view", "lighting", "factor", "noise", "jpeg")))
+
+    base = {scene(row): row["psnr"] for row in where(rows, method="bicubic", fit=None)}
+    return [
+        row | {"gain": row["psnr"] - base[scene(row)]} if scene(row) in base else row
+        for row in rows
+    ]
+
+
+def method_name(row: Row) -> str:
+    """A row's method and settings in words."""
+    if row["fit"] == OWN:
+        return f"{row['method']} (own)"
+    parts = [_METHODS.get(row["method"], row["method"].capitalize())]
+    parts += [] if row["alpha"] is None else [f"α = {row['alpha']:g}"]
+    parts += [] if row["detail"] is None else [f"detail {row['detail']:g}"]
+    return ", ".join(parts + ([row["fit"]] if row["fit"] else []))
+
+
+def pose(row: Row) -> str:
+    """The two three-quarter views count as one."""
+    return {"front": "frontal", "left": "three-quarter", "right": "three-quarter"}.get(
+        row["view"], row["view"]
+    )
+
+
+def table1(rows: Sequence[Row], plan: Plan) -> list[Table]:
+    """Laid out as in the paper, with its figures in brackets."""
+    lit = grouped(rows, lambda row: row["lighting"])
+
+    def line(name: str, factor: int, cell: Callable[[str, list[Row]], str]) -> Row:
+        cells = {key.capitalize(): cell(key, where(lit[key], factor=factor)) for key in lit}
+        return {"Fit": name, "δ": factor} | cells
+
+    def pca(lighting: str, some: list[Row]) -> str:
+        return f"{mean(some, 'rms'):.1f} ({PUBLISHED_PCA.get(lighting, '–')})"
+
+    def bicubic(_: str, some: list[Row]) -> str:
+        return f"{mean(where(some, method='bicubic'), 'rms'):.1f}"
+
+    lines = [line("PCA", 1, pca)]
+    for (fit, factor), published in PUBLISHED.items():
+
+        def pair(lighting: str, some: list[Row], fit: str = fit, theirs: tuple = published) -> str:
+            ours = [mean(where(some, fit=fit, method=m), "rms") for m in ("paper-basic", "paper")]
+            printed = dict(zip(LIGHTINGS, theirs, strict=True)).get(lighting, "––")
+            return "{:.1f} / {:.1f} ({} / {})".format(*ours, *printed)
+
+        lines += [line(fit.capitalize(), factor, pair)] if factor in plan.factors else []
+    lines += [line("Bicubic", factor, bicubic) for factor in plan.factors]
+    title = "RMS error in percent, basic / normalised, at α = 1. In brackets: the paper's, on PIE."
+    return [Table(title, lines)]
+
+
+def by_size(rows: Sequence[Row], _: Plan) -> list[Table]:
+    """For each pose, the methods against the face's width in the input."""
+
+    def cell(some: list[Row]) -> str:
+        rms, psnr, ssim, sharp = (mean(some, m) for m in ("rms", "psnr", "ssim", "sharpness"))
+        return f"{rms:.2f} / {psnr:.1f} / {ssim:.3f} / {sharp:.2f}"
+
+    tables = []
+    for name, posed in grouped(rows, pose).items():
+        widths = sorted({row["width"] for row in posed if row["factor"] > 1}, reverse=True)
+        lines = [
+            {"Method": method}
+            | {f"{w} px": cell(where(some, width=w) or some) for w in widths}
+            | {"Failed": sum(row["failed"] for row in some)}
+            for method, some in grouped(posed, method_name).items()
+        ]
+        count = len({row["subject"] for row in posed})
+        title = f"{name.capitalize()}, {count} faces: RMS % / PSNR in dB / SSIM / sharpness."
+        tables.append(Table(title, lines))
+    return tables
+
+
+def holes(rows: Sequence[Row], _: Plan) -> list[Table]:
+    """The methods against the place of the hole."""
+    lines = [
+        {"Method": method}
+        | {
+            key.capitalize(): mean(v, "rms")
+            for key, v in grouped(some, lambda r: r["hole"]).items()
+        }
+        | {"Failed": sum(row["failed"] for row in some)}
+        for method, some in grouped(rows, method_name).items()
+    ]
+    return [Table("RMS error in percent inside the hole.", lines)]
+
+
+def groups(rows: Sequence[Row], plan: Plan) -> list[Table]:
+    """Gain and colour by self-reported group."""
+    rows = where(rows, method="default")
+    everyone = [row["subject"] for row in rows]
+    lines = []
+    for group, names in ({"everyone": everyone} | group_members(everyone)).items():
+        some = where(rows, subject=tuple(names))
+        lines.append({"Group": group.capitalize(), "People": len(some), "RMS %": mean(some, "rms")})
+        lines[-1] |= {"Gain, dB": mean(some, "gain"), "Skin ΔE": mean(some, "skin")}
+        lines[-1]["Gain, even-numbered only"] = mean(where(some, subject=tuple(plan.test)), "gain")
+    return [Table("Gain over bicubic, and the error of each face's mean colour.", lines)]
+
+
+def confidence(rows: Sequence[Row], _: Plan) -> list[Table]:
+    """Coverage against the face's width."""
+    lines = [
+        {"Fit": fit.capitalize()}
+        | {f"{w} px": mean(v, "coverage") for w, v in grouped(some, lambda r: r["width"]).items()}
+        for fit, some in grouped(rows, lambda row: row["fit"]).items()
+    ]
+    return [Table("Percent of the face's values that lie within the stated 90% interval.", lines)]
+
+
+def sweep_curves(rows: Sequence[Row], plan: Plan) -> dict[str, dict[float, list[Row]]]:
+    """For each parameter, the rows at each of its values, the other two being as usual."""
+    layout = plan.database.layout
+    usual = {"alpha": plan.alpha, "patches": layout.patch_count, "overlap": layout.overlap}
+    rows = [row | {key: v for key, v in usual.items() if row[key] is None} for row in rows]
+    curves = {}
+    for parameter in SWEEPS:
+        some = where(rows, **{key: v for key, v in usual.items() if key != parameter})
+        values = sorted({row[parameter] for row in some})
+        curves[parameter] = {value: where(some, **{parameter: value}) for value in values}
+    return curves
+
+
+def sweeps(rows: Sequence[Row], plan: Plan) -> list[Table]:
+    """One table a parameter."""
+    measures, count = {"RMS %": "rms", "Sharpness": "sharpness"}, len({r["subject"] for r in rows})
+    return [
+        Table(
+            f"The normalised paper method with the oracle fit on {count} faces, by {parameter}.",
+            [
+                {parameter: name} | {f"{v:g}": mean(some, measure) for v, some in curve.items()}
+                for name, measure in measures.items()
+            ],
+        )
+        for parameter, curve in sweep_curves(rows, plan).items()
+    ]
+
+
+def study(rows: Sequence[Row], _: Plan) -> list[Table]:
+    """Rows of any layout: floats are averaged over those that agree in everything else."""
+
+    def labels(row: Row) -> tuple:
+        return tuple((k, v) for k, v in row.items() if k != "subject" and not isinstance(v, float))
+
+    tables = []
+    for alike in grouped(rows, tuple).values():
+        lines = [
+            dict(key) | {k: mean(some, k) for k, v in some[0].items() if isinstance(v, float)}
+            for key, some in grouped(alike, labels).items()
+        ]
+        tables.append(Table(f"Means over {len({row['subject'] for row in alike})} faces.", lines))
+    return tables
+
+
+TABLES: dict[str, Callable[[Sequence[Row], Plan], list[Table]]] = {
+    **{layout.__name__: layout for layout in (table1, holes, groups, confidence, sweeps)},
+    **dict.fromkeys(("oracle", "blind", "noise", "samples"), by_size),
+    **dict.fromkeys(("views", "completion", "keypoints"), study),
+}
+
+
+def _cell(value: Any) -> str:
+    if value is None or isinstance(value, float):
+        return "–" if value is None else f"{value:.2f}"
+    return plain_text(str(value))
+
+
+def plain_text(text: str) -> str:
+    """Text that Markdown shows as it is."""
+    return re.sub(r"([\\`*_\[\]<>|&$~])", r"\\\1", " ".join(text.split()))
