@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from facetex.head import regions
 from facetex.head.model import HeadModel
 from facetex.head.view import View
 from facetex.mesh.stitch import smoothed, stitch
@@ -20,32 +21,25 @@ def subject_texture(
 
     The first view gives the colours. ``backdrops`` holds each photo's `backdrop_colours`.
     """
-    layers, weights = weighted_layers(views, backdrops)
     model = views[0].fit.model
-    texture, count = stitch(model.mesh, layers, weights), len(model.mirror)
-    seen = (weights[:, :count] > 0).any(axis=0) | _features(model)
-    return texture, seen & ~_unlike_skin(model, texture[:count])
+    layers, weights = _samples(views, backdrops)
+    count = len(model.mirror)
+    for index in range(1, len(layers)):
+        layers[index] *= _gain(model, layers[: index + 1, :count], weights[: index + 1, :count])
+    texture = stitch(model.mesh, layers, _shared_out(views, weights))
+    seen = (weights[:, :count] > 0).any(axis=0) | regions.features(model)
+    return texture, seen & ~_hair(model, texture)
 
 
 def weighted_layers(
     views: Sequence[View], backdrops: Sequence[np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each view's samples and weights, with backdrop and clothing left out."""
-    model = views[0].fit.model
-    mesh, count = model.mesh, len(model.mirror)
-    neck = ~model.face & (model.rest[:, 1] < model.anchors[3, 1] - 1)
-    eyes = np.linalg.norm(model.rest[:, None] - model.rest[model.eyes], axis=2).min(axis=1) < 1.6
-    layers, weights = map(np.array, zip(*(view.sample() for view in views), strict=True))
-    for colours, weight, backdrop in zip(layers, weights, backdrops, strict=True):
-        seen, lab = weight[:count] > 0, _lab(colours[:count])
-        alike = np.linalg.norm((lab[:, None] - _lab(backdrop)) / (14, 6, 6), axis=2).min(axis=1) < 1
-        foreign = alike & ~eyes & (~model.face | (weight[:count] < 0.6))
-        foreign |= neck & _unlike_skin(model, colours[:count], seen)
-        weight *= mesh.to_samples(np.clip(1 - 8 * smoothed(mesh, foreign & seen, 8), 0, 1))
-        # Judge a view by its whole neighbourhood, so that a crease does not switch views.
-        weight *= mesh.to_samples(smoothed(mesh, weight[:count], 20))
-    weights[0] *= FIRST_VIEW_PREFERENCE
-    return layers, weights
+    """Each view's ``(F, 3)`` samples and ``(F,)`` weights, with backdrop and clothing left out.
+
+    The views come in order, the most frontal first.
+    """
+    layers, weights = _samples(views, backdrops)
+    return layers, _shared_out(views, weights)
 
 
 def backdrop_colours(samples: np.ndarray) -> np.ndarray:
@@ -56,27 +50,87 @@ def backdrop_colours(samples: np.ndarray) -> np.ndarray:
     return np.array([np.median(corner, axis=(0, 1)) / white for corner in corners], np.float32)
 
 
-def _features(model: HeadModel) -> np.ndarray:
-    """The middle of the face, from the brows to the chin, which hair and backdrop do not reach."""
-    x, y, z = model.rest.T
-    brows = model.anchors[17:27]
-    return (np.abs(x) < brows[-1, 0]) & (y < brows[:, 1].max() + 0.6) & (z > brows[0, 2] - 1)
+def _samples(
+    views: Sequence[View], backdrops: Sequence[np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each view's samples, and how squarely it sees each that is the person's own."""
+    model = views[0].fit.model
+    mesh, count = model.mesh, len(model.mirror)
+    eyes = np.linalg.norm(model.rest[:, None] - model.rest[model.eyes], axis=2).min(axis=1) < 1.6
+    below_jaw = regions.neck(model) & (model.rest[:, 1] < model.anchors[8, 1] + 2)
+    layers, weights = map(np.array, zip(*(view.sample() for view in views), strict=True))
+    for colours, weight, backdrop in zip(layers, weights, backdrops, strict=True):
+        seen, lab = weight[:count] > 0, _lab(colours[:count])
+        alike = np.linalg.norm((lab[:, None] - _lab(backdrop)) / (14, 6, 6), axis=2).min(axis=1) < 1
+        foreign = alike & ~eyes & (~model.face | (weight[:count] < 0.6))
+        light, warmth, tint = _against_skin(model, colours[:count], seen)
+        clothes = (light < -1) | (warmth < np.where(light > -0.1, -0.65, -1.3)) | (tint > 0.3)
+        foreign |= below_jaw & (smoothed(mesh, clothes & seen, 6) > 0.4)
+        weight *= mesh.to_samples(np.clip(1 - 8 * smoothed(mesh, foreign & seen, 8), 0, 1))
+    return layers, weights
 
 
-def _unlike_skin(
+def _shared_out(views: Sequence[View], weights: np.ndarray) -> np.ndarray:
+    """Give the face to the most frontal view that sees it well, and an ear to the most turned."""
+    model = views[0].fit.model
+    mesh, count = model.mesh, len(model.mirror)
+    # Judge a view by its whole neighbourhood, so that a crease does not switch views.
+    quality = smoothed(mesh, weights[:, :count].T, 20).T
+    ears = np.clip(4 * (1.5 - regions.ear_distance(model)), 0, 1)
+    enough = np.where(regions.features(model), 0.3, 0.5)
+    shares = quality.copy()
+    for index in range(1, len(views)):
+        taken = np.clip((quality[:index].max(axis=0) - enough) / 0.15 + 1, 0, 1)
+        shares[index] *= 1 - 0.9 * taken * model.face * (1 - ears)
+    for index, view in enumerate(views):
+        toward = (view.fit.camera.rotation[2, 0] * np.sign(model.rest[:, 0])).clip(0)
+        shares[index] *= 1 - ears * (1 - np.maximum(toward, 0.3) ** 2) * (len(views) > 1)
+    shares[0] *= FIRST_VIEW_PREFERENCE ** (1 - ears)
+    return weights * mesh.to_samples(shares.T).T
+
+
+def _gain(model: HeadModel, layers: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """What takes the last layer's colours to the earlier ones', where they see the face alike."""
+    rival = np.minimum(weights[:-1], weights[-1]).sum(axis=1).argmax()
+    both = model.face & (weights[rival] > 0.5) & (np.abs(weights[rival] - weights[-1]) < 0.15)
+    if both.sum() < 50:
+        return np.ones(3, np.float32)
+    return np.median((layers[rival, both] + 0.01) / (layers[-1, both] + 0.01), axis=0)
+
+
+def _cheeks(model: HeadModel) -> np.ndarray:
+    y = model.rest[:, 1]
+    return regions.features(model) & (y < model.anchors[40, 1] - 1) & (y > model.anchors[30, 1])
+
+
+def _hair(model: HeadModel, texture: np.ndarray) -> np.ndarray:
+    """Vertices outside the features that are much rougher than the cheeks, or unlike them.
+
+    Dark skin in shadow is as grey as hair, so greyness counts only on the scalp.
+    """
+    mesh, count, y = model.mesh, len(model.mirror), model.rest[:, 1]
+    logs = np.log(texture[:count, 1] + 0.04)
+    rough = smoothed(mesh, np.minimum(np.abs(logs - smoothed(mesh, logs, 1)), 0.06), 20)
+    rough /= 0.006 + 1.8 * np.median(rough[_cheeks(model)])
+    light, warmth, tint = _against_skin(model, texture[:count])
+    above_ears = (y > model.anchors[1, 1]) & (regions.ear_distance(model) > 1.05)
+    scalp = above_ears & ((y > model.anchors[19, 1] + 3) | ~model.face)
+    odd = (light < np.where(above_ears, -0.7, -1.0)) | (tint > 0.3)
+    odd |= (above_ears & (rough > 1)) | (scalp & (warmth < -0.65))
+    return (smoothed(mesh, odd, 6) > 0.4) & ~regions.features(model)
+
+
+def _against_skin(
     model: HeadModel, colours: np.ndarray, seen: np.ndarray | bool = True
-) -> np.ndarray:
-    """Vertices outside the features whose colour is not the cheeks' under more or less light."""
-    y, features = model.rest[:, 1], _features(model)
-    cheeks = features & seen & (y < model.anchors[40, 1] - 1) & (y > model.anchors[30, 1])
-    if not cheeks.any():
-        return np.zeros(len(y), bool)
-    lab = _lab(colours)
-    skin = np.median(lab[cheeks], axis=0)
-    light = (lab[:, 0] + 16) / (skin[0] + 16)
-    tint = np.linalg.norm(lab[:, 1:] - skin[1:] * np.minimum(light, 1)[:, None] ** 0.5, axis=1)
-    odd = (light < 0.52) | (tint > 5 + 0.4 * np.linalg.norm(skin[1:]))
-    return (smoothed(model.mesh, odd & seen, 6) > 0.4) & ~features
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """How much lighter, warmer (−1 is grey) and greener or more purple than the cheeks.
+
+    These are logarithms of ratios, so they mean the same for every skin tone and colour cast.
+    """
+    logs, cheeks = np.log(colours + 0.02), _cheeks(model) & seen
+    skin = np.median(logs[cheeks], axis=0) if cheeks.any() else logs[0]
+    red, green, blue = (logs - skin).T * cheeks.any()
+    return red, (red - blue) / np.clip(skin[0] - skin[2], 0.25, 0.6), np.abs(red + blue - 2 * green)
 
 
 def _lab(colours: np.ndarray) -> np.ndarray:

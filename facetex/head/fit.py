@@ -6,12 +6,12 @@ from typing import Any
 
 import cv2
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from facetex.head.model import HeadModel
 from facetex.imaging.camera import Camera
 from facetex.imaging.raster import Raster, rasterise
+from facetex.mesh.bumps import bumps, nearest_distance
 from facetex.mesh.mesh import vertex_normals
 
 POSE = 6
@@ -24,6 +24,7 @@ class Fit:
 
     ``residual`` is ``(C, 2)``: coefficients of `residual_basis`, along the camera's x and y.
     ``error`` is the landmarks' median distance from the linear model, as a share of face width.
+    ``doubt`` is how far, in centimetres, the features may be from where the fit has them.
     """
 
     model: HeadModel
@@ -32,6 +33,7 @@ class Fit:
     expression: np.ndarray
     residual: np.ndarray
     error: float = 0.0
+    doubt: float = 0.0
 
     @classmethod
     def of(
@@ -79,11 +81,11 @@ class Fit:
 
     def scaled(self, factor: float) -> "Fit":
         """The same fit on the photo resized by ``factor``."""
-        return self._seen_by(self.camera.scaled(factor))
+        return self.seen_by(self.camera.scaled(factor))
 
     def cropped(self, left: float, top: float) -> "Fit":
         """The same fit on a crop whose first pixel is ``(left, top)``."""
-        return self._seen_by(self.camera.cropped(left, top))
+        return self.seen_by(self.camera.cropped(left, top))
 
     def window(self, margin: float = 0.0) -> tuple[int, int, int, int]:
         """Left, top, right and bottom of the pixels around the head; they may leave the photo."""
@@ -112,7 +114,8 @@ class Fit:
             expression=self.expression + expression,
         )
 
-    def _seen_by(self, camera: Camera) -> "Fit":
+    def seen_by(self, camera: Camera) -> "Fit":
+        """The same shape under a camera that faces it as before, or nearly."""
         fit = replace(self, camera=camera)
         vars(fit).update({k: v for k, v in vars(self).items() if k in ("vertices", "normals")})
         return fit
@@ -177,49 +180,10 @@ def residual_basis(model: HeadModel) -> sparse.csr_array:
     rest = model.rest.copy()
     # Part the lips further, so that each can move without the other.
     rest[:, 1] += 1.5 * (rest - model.mesh.vertices)[:, 1]
-    features = model.anchors[17:].astype(np.float32)
-    near = _nearest_distance(model.rest, features) < 0.7
+    near = nearest_distance(model.rest, model.anchors[17:]) < 0.7
     levels = ((2.5, 0.12, np.ones_like(near)), (1.1, 0.06, model.face), (0.45, 0.04, near))
-    blocks = []
-    for radius, height, region in levels:
-        rows, columns, values = _bumps(rest, region, np.float32(radius))
-        blocks.append(sparse.coo_array((values * np.float32(height), (rows, columns))))
-        blocks[-1].resize((len(rest), blocks[-1].shape[1]))
-    return sparse.hstack(blocks, format="csr")
-
-
-@njit(cache=True, nogil=True)
-def _nearest_distance(points: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    nearest = np.full(len(points), np.inf, np.float32)
-    for i in range(len(points)):
-        for j in range(len(targets)):
-            nearest[i] = min(nearest[i], _squared_distance(points, i, targets, j))
-    return np.sqrt(nearest)
-
-
-@njit(cache=True, nogil=True, inline="always")
-def _squared_distance(a: np.ndarray, i: int, b: np.ndarray, j: int) -> float:
-    x, y, z = a[i, 0] - b[j, 0], a[i, 1] - b[j, 1], a[i, 2] - b[j, 2]
-    return x * x + y * y + z * z
-
-
-@njit(cache=True, nogil=True)
-def _bumps(
-    points: np.ndarray, region: np.ndarray, radius: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Centre a bump wherever the region has none within ``radius``; each reaches 2.5 radii."""
-    covered, reach = ~region, 6.25 * radius * radius
-    rows, columns, values = [], [], []
-    count = 0
-    for centre in range(len(points)):
-        if covered[centre]:
-            continue
-        for i in range(len(points)):
-            squared = _squared_distance(points, i, points, centre)
-            if squared < reach:
-                covered[i] |= squared < radius * radius
-                rows.append(np.int32(i))
-                columns.append(np.int32(count))
-                values.append(np.float32((1 - squared / reach) ** 3))
-        count += 1
-    return np.array(rows), np.array(columns), np.array(values)
+    blocks = [
+        bumps(rest, radius, 2.5 * radius, region)[0] * np.float32(height)
+        for radius, height, region in levels
+    ]
+    return sparse.hstack(blocks, format="csc").tocsr()

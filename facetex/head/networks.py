@@ -9,6 +9,7 @@ from threading import Lock
 import cv2
 import numpy as np
 
+from facetex.head.profile import profile_side
 from facetex.head.tables import reference
 
 CROP = 256
@@ -92,6 +93,20 @@ class Networks:
         (plain, first), (flipped, second) = self.run(*crop), self.run(*crop, flip=True)
         return (plain + flipped[reference()["mirror"]]) / 2, (first + second) / 2
 
+    def steadied(self, image: np.ndarray, face: Detection) -> Detection | None:
+        """A face detected again in a close crop and in its mirror image, which places it better."""
+        found, step = [], face.size / 90
+        for flip, order in ((1, [0, 1, 2, 3, 4]), (-1, [1, 0, 2, 4, 3])):
+            axes = np.diag([flip * step, step])
+            origin = face.centre - axes @ np.full(2, 63.5)
+            near = self._scan(_warp(image, axes, origin, (128, 128)), 1, 0)
+            for seen in sorted(near, key=lambda seen: np.linalg.norm(seen.centre - 64))[:1]:
+                found.append((seen.points[order] @ axes + origin, seen.score))
+        if not found:
+            return None
+        points, scores = zip(*found, strict=True)
+        return Detection(face.centre, face.size, np.mean(points, axis=0), min(scores))
+
     def run(
         self, image: np.ndarray, centre: np.ndarray, side: float, roll: float, *, flip: bool = False
     ) -> tuple[np.ndarray, float]:
@@ -127,7 +142,9 @@ class Networks:
 
     def _is_face(self, image: np.ndarray, face: Detection) -> bool:
         """A doubtful detection needs the second network's agreement."""
-        return face.score > 0.85 or self.run(image, face.centre, 1.5 * face.size, face.roll)[1] > 0
+        if face.score > (0.75 if profile_side(face.points) else 0.85):  # It knows no profiles.
+            return True
+        return self.run(image, face.centre, 1.5 * face.size, face.roll)[1] > 0
 
     @staticmethod
     def _is_new(face: Detection, known: list[Detection]) -> bool:

@@ -34,12 +34,12 @@ def stitch(
         differences += share * edge_differences(edges, layer)
         bulges += share * (layer - mesh.to_samples(layer[:count]))[count:]
 
-    first, rivals = weights[0, :count], weights[1:, :count].max(axis=0, initial=0)
-    screening = np.where(first > np.maximum(2 * rivals, 0.1), np.inf, 0.02 * first)
-    colours = layers[0, :count]
-    if base is not None:  # Far from the first layer, the colours return to the base's.
-        colours = np.where(first[:, None] > BASE_WEIGHT, colours, base[:count])
-        screening = np.maximum(screening, 0.02 * BASE_WEIGHT)
+    # Far from the first layer, the colours return to those of whichever layer is there.
+    pulls = weights[:, :count] * np.r_[0.02, np.full(len(layers) - 1, 0.004)][:, None]
+    screening = pulls.sum(axis=0)
+    colours = np.einsum("vn,vnc->nc", pulls / np.maximum(screening, 1e-20), layers[:, :count])
+    kept = weights[0, :count] > np.maximum(2 * weights[1:, :count].max(axis=0, initial=0), 0.1)
+    colours[kept], screening[kept] = layers[0, :count][kept], np.inf
     stiffness = np.where(best > 0, 1, 0.1)
     texture = solve_poisson(edges, colours, screening, differences, stiffness=stiffness)
     texture = mesh.to_samples(texture)

@@ -11,24 +11,52 @@ import numpy as np
 
 from facetex.datasets import sources
 from facetex.errors import DataError, InputError, NoFaceError
+from facetex.head.evidence import PhotoTerm, fit_evidence, outline_fits
 from facetex.head.fit import Fit
-from facetex.head.fitting import fit_landmarks
+from facetex.head.fitting import LandmarkTerm, fit_landmarks
+from facetex.head.matches import Canvas
 from facetex.head.model import HeadModel
 from facetex.head.networks import Detection, Networks
+from facetex.head.profile import ProfileTerm, profile_side
+from facetex.head.tables import landmark_table
 from facetex.io.images import Photo
 from facetex.io.landmarks import parse_box, read_landmarks
 
 logger = logging.getLogger(__name__)
 
 SMALLEST_WIDTH = 4
+OUTLINE_WIDTH = 72
+"""From this face width in pixels on, the outline says more than the network's landmarks do."""
 
 
 @dataclass(frozen=True, eq=False)
 class Sighting:
-    """One face's ``(L, 2)`` landmarks, and their extra uncertainty in centimetres."""
+    """One face's ``(L, 2)`` landmarks, and their extra uncertainty in centimetres.
+
+    ``given`` landmarks are the user's, and the pixels do not overrule them.
+    """
 
     points: np.ndarray
     noise: float = 0.0
+    given: bool = False
+
+    @property
+    def profile(self) -> bool:
+        """Whether these are the five points of a face seen from the side."""
+        return len(self.points) == 5 and profile_side(self.points) != 0
+
+
+class UnfittedPhoto(NoFaceError):
+    """One ``photo`` has no face that can be fitted; others of the same person still may."""
+
+    photo: Photo
+
+    @classmethod
+    def because(cls, photo: Photo, reason: str) -> "UnfittedPhoto":
+        """The error that names this photo and the reason."""
+        error = cls(f"{photo.name}: {reason}")
+        error.photo = photo
+        return error
 
 
 def networks(model: HeadModel | None = None) -> Networks:
@@ -57,7 +85,7 @@ def sight_faces(
     if sum(choice is not None for choice in (landmarks, box, face)) > 1:
         raise InputError("give only one of landmarks, box and face")
     if landmarks is not None:
-        return [Sighting(read_landmarks(landmarks))]
+        return [Sighting(read_landmarks(landmarks), given=True)]
     if box is None:
         return [_sighting(photo, model, found) for found in _chosen(photo, model, face)]
     found = Detection.in_box(*parse_box(box))
@@ -69,29 +97,59 @@ def sight_faces(
 def fit_sightings(
     photos: Sequence[Photo], model: HeadModel, sightings: Sequence[Sighting]
 ) -> list[Fit]:
-    """One fit for each photo of one person."""
-    views, noise = [seen.points for seen in sightings], [seen.noise for seen in sightings]
-    fits = fit_landmarks(model, views, noise=noise)
+    """One fit for each photo of one person. A profile that cannot be fitted is an error."""
+    plain = [seen for seen in sightings if not seen.profile]
+    views, noise = [seen.points for seen in plain], [seen.noise for seen in plain]
+    fitted = iter(fit_landmarks(model, views, noise=noise) if plain else ())
+    fits = [
+        ProfileTerm(model, seen.points).first_guess() if seen.profile else next(fitted)
+        for seen in sightings
+    ]
     for photo, fit in zip(photos, fits, strict=True):
-        points = fit.camera.project(fit.vertices[model.face][::20])[:, :2]
-        if ((points > -0.5) & (points < photo.shape[::-1])).all(axis=1).mean() < 0.1:
-            raise InputError(f"{photo.name}: the landmarks or box put the face outside the photo")
-        if not SMALLEST_WIDTH <= fit.width < 20 * max(photo.shape):
-            raise InputError(
-                f"{photo.name}: the landmarks or box make the face {fit.width:.3g} px wide; "
-                f"they must be in pixels, and the face at least {SMALLEST_WIDTH} px wide"
-            )
+        _check_place(photo, fit)
+    if not any(map(_shows_more, sightings, fits)):
+        return fits
+
+    fits = fit_evidence(list(map(_term, photos, sightings, fits)), fits)
+    for photo, seen, fit in zip(photos, sightings, fits, strict=True):
+        if seen.profile and not seen.given and not outline_fits(fit):
+            reason = "the head does not fit this profile's outline; place it with --landmarks"
+            raise UnfittedPhoto.because(photo, reason)
     return fits
+
+
+def _shows_more(seen: Sighting, fit: Fit) -> bool:
+    """Whether a photo's outline and ears tell more of the head than its landmarks do."""
+    return seen.profile or (fit.width >= OUTLINE_WIDTH and not seen.given)
+
+
+def _term(photo: Photo, seen: Sighting, fit: Fit) -> PhotoTerm:
+    model, canvas = fit.model, Canvas.of(photo, fit) if _shows_more(seen, fit) else None
+    if seen.profile:
+        return PhotoTerm(ProfileTerm(model, seen.points), canvas, fit)
+    table = landmark_table(model, len(seen.points))
+    return PhotoTerm(LandmarkTerm(model, table, seen.points, seen.noise), canvas, fit)
+
+
+def _check_place(photo: Photo, fit: Fit) -> None:
+    points = fit.camera.project(fit.vertices[fit.model.face][::20])[:, :2]
+    if ((points > -0.5) & (points < photo.shape[::-1])).all(axis=1).mean() < 0.1:
+        raise InputError(f"{photo.name}: the landmarks or box put the face outside the photo")
+    if not SMALLEST_WIDTH <= fit.width < 20 * max(photo.shape):
+        raise InputError(
+            f"{photo.name}: the landmarks or box make the face {fit.width:.3g} px wide; "
+            f"they must be in pixels, and the face at least {SMALLEST_WIDTH} px wide"
+        )
 
 
 def _chosen(photo: Photo, model: HeadModel, face: int | str | None) -> list[Detection]:
     if face not in (None, "all") and not (str(face).isdecimal() and int(str(face)) > 0):
         raise InputError(f"face must be a rank from 1 or 'all', not {face!r}")
-    faces = networks(model).detect(photo.samples)
+    faces = networks(model).detect(photo.samples, thorough=str(face) != "1")
     if photo.alpha is not None:
         faces = [found for found in faces if _opaque(photo, found)]
     if not faces:
-        raise NoFaceError(f"{photo.name}: no face found; place it with --landmarks or --box")
+        raise UnfittedPhoto.because(photo, "no face found; place it with --landmarks or --box")
     if face == "all":
         return faces
     if face is None and len(faces) > 1:
@@ -112,5 +170,13 @@ def _opaque(photo: Photo, found: Detection) -> bool:
 
 
 def _sighting(photo: Photo, model: HeadModel, found: Detection) -> Sighting:
-    points, presence = networks(model).landmarks(photo.samples, found)
-    return Sighting(points) if presence > 0 else Sighting(found.points, noise=0.4)
+    both = networks(model)
+    # The landmark network accepts a few profiles, and misplaces them.
+    again = both.steadied(photo.samples, found) if profile_side(found.points) else None
+    if again is None or not profile_side(again.points):
+        points, presence = both.landmarks(photo.samples, found)
+        if presence > 0:
+            return Sighting(points)
+        again = both.steadied(photo.samples, found)
+    profile = again is not None and profile_side(again.points)
+    return Sighting(again.points if again and profile else found.points, noise=0.4)

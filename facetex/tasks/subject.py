@@ -12,7 +12,7 @@ from facetex.errors import InputError, NoFaceError
 from facetex.head.model import HeadModel
 from facetex.head.view import View
 from facetex.io.images import Photo, to_bytes
-from facetex.tasks.locate import fit_sightings, sight_faces
+from facetex.tasks.locate import UnfittedPhoto, fit_sightings, sight_faces
 
 logger = logging.getLogger(__name__)
 
@@ -28,17 +28,23 @@ def build_subject(
     *,
     skip: Callable[[str, Exception], None] = lambda _, error: logger.warning("Skipped %s", error),
 ) -> Built:
-    """Fit, sample and stitch one person's photos. A photo with no usable face is left out."""
-    usable, sightings = [], []
+    """Fit, sample and stitch one person's photos. A photo that cannot be fitted is left out."""
+    sightings, fits = {}, None
     for photo, points in zip(photos, landmarks, strict=True):
         try:
-            sightings += sight_faces(photo, model, landmarks=points, face=None if points else 1)
-            usable.append(photo)
+            face = None if points else 1
+            (sightings[photo],) = sight_faces(photo, model, landmarks=points, face=face)
         except (NoFaceError, InputError) as error:
             skip(photo.name, error)
-    if not usable:
+    while sightings and not fits:
+        try:
+            fits = fit_sightings(list(sightings), model, list(sightings.values()))
+        except UnfittedPhoto as error:
+            skip(error.photo.name, error)
+            del sightings[error.photo]
+    if not fits:
         raise NoFaceError(f"subject {subject}: no usable photo")
-    fitted = zip(usable, fit_sightings(usable, model, sightings), strict=True)
+    fitted = zip(sightings, fits, strict=True)
     ordered = sorted(fitted, key=lambda pair: -pair[1].camera.rotation[2, 2])
     texture, valid = subject_texture(
         [View.of(photo, fit) for photo, fit in ordered],

@@ -1,0 +1,65 @@
+"""Profiles, on which the landmark network fails: a first fit from the detector's five points."""
+
+import numpy as np
+
+from facetex.head.fit import Fit
+from facetex.head.fitting import LandmarkTerm
+from facetex.head.model import HeadModel
+from facetex.head.tables import landmark_table
+from facetex.imaging.camera import Camera, rotation_matrix
+
+NARROWEST_EYES = 0.43
+"""Eyes that are closer than this share of their height above the mouth mean a profile."""
+YAW, YAW_SPREAD, TILT_SPREAD = 82, 3, 2.5
+"""Degrees: how a profile is turned, and how far it leans toward the camera or away.
+
+The spreads are tighter than people are, as the outline's many points do not err independently.
+"""
+
+
+def profile_side(points: np.ndarray) -> int:
+    """From the detector's five points: 1 for a profile that looks right, -1 left, else 0."""
+    eye, other, nose, *mouth = points @ (1, 1j)
+    across = (np.mean(mouth) - (eye + other) / 2) / 1j
+    if abs(across) == 0 or ((other - eye) / across).real > NARROWEST_EYES:
+        return 0
+    return int(np.sign(((nose - eye) / across + (nose - other) / across).real))
+
+
+class ProfileTerm(LandmarkTerm):
+    """The detector's points on a profile. Only the near ones are more than a guess."""
+
+    def __init__(self, model: HeadModel, points: np.ndarray) -> None:
+        self.side = profile_side(points)
+        noise = np.array([0.3, 1.5, 0.5, 0.5, 1.5])
+        noise = noise if self.side > 0 else noise[[1, 0, 2, 4, 3]]
+        super().__init__(model, landmark_table(model, 5), points, noise)
+
+    def first_guess(self) -> Fit:
+        """The mean head in profile, placed by a similarity in the image."""
+        weights = np.asarray(self.noise) ** -1 / (np.asarray(self.noise) ** -1).sum()
+        camera = Camera(1.0, np.zeros(2), rotation_matrix(self.side * YAW))
+        flat, seen = camera.project(self.probes.mean)[:, :2] @ (1, -1j), self.points @ (1, -1j)
+        x, y = flat - weights @ flat, seen - weights @ seen
+        gain = (weights @ (x.conj() * y)) / (weights @ np.abs(x) ** 2)
+        shift = weights @ (seen - gain * flat)
+        rotation = rotation_matrix(self.side * YAW, 0, np.degrees(np.angle(gain)))
+        offset = np.array([shift.real, -shift.imag])
+        return Fit.of(self.model, Camera(float(abs(gain)), offset, rotation))
+
+    def slide(self, fit: Fit) -> None:
+        """Nothing slides: the hidden points are distrusted from the start."""
+
+    def normal_equations(self, fit: Fit) -> tuple[np.ndarray, np.ndarray]:
+        """The points' terms, and a prior on the two angles that an outline hardly shows."""
+        curvature, slope = super().normal_equations(fit)
+        _, up, forward = fit.camera.rotation.T
+        for axis, wanted, spread in ((forward, 90 - YAW, YAW_SPREAD), (up, 0, TILT_SPREAD)):
+            row = np.cross(axis, (0, 0, 1)) / np.radians(spread)
+            curvature[:3, :3] += np.outer(row, row)
+            slope[:3] += row * (np.sin(np.radians(wanted)) - axis[2]) / np.radians(spread)
+        return curvature, slope
+
+    def settle(self, fit: Fit) -> Fit:
+        """The points are too rough to land on."""
+        return fit

@@ -1,0 +1,47 @@
+"""Parts of any head model, found from its shape and its 68 landmarks."""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from facetex.head.model import HeadModel
+
+
+@lru_cache(maxsize=4)
+def ear_centre(model: HeadModel) -> np.ndarray:
+    """The middle of the ear at positive x."""
+    x, y, z = model.rest.T
+    cheek = model.anchors[15]
+    beside = (z < cheek[2] - 0.5) & (y > model.anchors[13, 1]) & (y < model.anchors[24, 1])
+    # The ear is where the surface folds: its normals disagree with the skull's.
+    folded = beside & (x > cheek[0] - 1) & (model.normals[:, 0] < 0.3)
+    return model.rest[folded].mean(axis=0) if folded.any() else cheek - (0, 0, 2)
+
+
+@lru_cache(maxsize=4)
+def ear_distance(model: HeadModel) -> np.ndarray:
+    """Per vertex, the distance from the nearer ear's middle, in half-lengths of an ear."""
+    x, y, z = (np.abs(model.rest[:, 0]), *model.rest.T[1:]) - ear_centre(model)[:, None]
+    return np.sqrt((x / 3) ** 2 + (y / 3.3) ** 2 + ((z + 0.25 * y) / 2.3) ** 2)
+
+
+@lru_cache(maxsize=4)
+def rim_distance(model: HeadModel) -> np.ndarray:
+    """Per vertex, the centimetres to the mesh's open edge, up to 2."""
+    rim = KDTree(model.rest[model.mesh.boundary_loops()[0][::3]])
+    return np.minimum(rim.query(model.rest, distance_upper_bound=2)[0], 2)
+
+
+@lru_cache(maxsize=4)
+def features(model: HeadModel) -> np.ndarray:
+    """The middle of the face, from the brows to the chin, which hair and backdrop do not reach."""
+    x, y, z = model.rest.T
+    brows = model.anchors[17:27]
+    return (np.abs(x) < brows[-1, 0]) & (y < brows[:, 1].max() + 0.6) & (z > brows[0, 2] - 1)
+
+
+@lru_cache(maxsize=4)
+def neck(model: HeadModel) -> np.ndarray:
+    """What lies below the jaw, outside the narrow face."""
+    return ~model.face & (model.rest[:, 1] < model.anchors[3, 1] - 1)
