@@ -21,7 +21,7 @@ class Chart:
         self,
         x: str = "",
         y: str = "",
-        size: tuple[int, int] = (300, 300),
+        size: tuple[int, int] = (300, 350),
         margins: tuple[int, int] = (52, 40),
     ) -> None:
         from matplotlib.backends.backend_agg import FigureCanvasAgg

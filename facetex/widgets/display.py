@@ -24,7 +24,7 @@ def face_pictures(face: Face) -> list[Picture]:
     photo, (height, width) = face.photos[0], face.image.shape[:2]
     zoom = width / photo.shape[1]
     aligned = abs(photo.shape[0] * zoom - height) <= zoom + 1
-    sizes = f"{photo.shape[1]}×{photo.shape[0]} to {width}×{height}, {face.method} method"
+    sizes = f"{photo.shape[1]}×{photo.shape[0]} to {width}×{height}"
     head = Head(face.database.model.mesh, face.texture, face.vertices)
     return [
         Picture(face.image, "Before and after", sizes, before=photo.pixels if aligned else None),

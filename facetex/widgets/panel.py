@@ -54,6 +54,7 @@ class Panel:
         self._message, self._text = widgets.HTML(), widgets.HTML()
         self._grid = widgets.GridBox(_dom_classes=["facetex-grid"])
         self._work = 1
+        self._cameras: dict[float, Any] = {}
         for name, control in controls.items():
             self._stages.put(name, control.value)
             control.observe(partial(self._change, name), "value")
@@ -66,7 +67,7 @@ class Panel:
         self, function: Callable, name: str = "", needs: tuple[str, ...] = (), screen: Any = None
     ) -> Callable:
         """Add a stage that returns a `Picture`, or a list of them, to the grid."""
-        self._tiles[name or function.__name__] = _Tile(screen)
+        self._tiles[name or function.__name__] = _Tile(screen, self._cameras)
         return self.stage(function, name, needs)
 
     def tile_on(self, control: str) -> Callable[[Callable], Callable]:
@@ -191,8 +192,8 @@ class Panel:
 class _Tile:
     """The cells of the grid that show one stage's pictures. The first may be on a given screen."""
 
-    def __init__(self, screen: Screen | None) -> None:
-        self.screen = screen
+    def __init__(self, screen: Screen | None, cameras: dict[float, Any]) -> None:
+        self.screen, self._cameras = screen, cameras
         self.cells: list[widgets.VBox] = []
         self._shown: Any = None
 
@@ -220,6 +221,8 @@ class _Tile:
     def _cell(self, picture: Picture) -> widgets.VBox:
         screen = None if self.cells else self.screen
         screen = screen or (Viewer() if isinstance(picture.content, Head) else Canvas())
+        if isinstance(screen, Viewer):
+            screen.cameras = self._cameras
         layout = {"grid_column": f"span {picture.span}"}
         return widgets.VBox([screen, widgets.HTML()], layout=layout, _dom_classes=["facetex-tile"])
 

@@ -40,9 +40,9 @@ class Head:
         """Whether the colours are at the samples."""
         return len(self.colours) > len(self.shape)
 
-    def render(self, size: int = 420) -> np.ndarray:
-        """The head as an image, ``size`` pixels square."""
-        frame = 2 * size, 2 * size
+    def render(self, size: int = 390) -> np.ndarray:
+        """The head as an image, ``size`` pixels wide and 7/6 of that high."""
+        frame = 2 * (7 * size // 6), 2 * size
         camera = Camera.framing(self.shape, frame, yaw=self.yaw)
         raster = rasterise(camera.project(self.shape), self.mesh.triangles, frame)
         image = (raster.finer(self.mesh) if self.fine else raster).paint(self.colours)

@@ -1,23 +1,31 @@
-"""The 3D viewer: drag to orbit, scroll to zoom, click to pick a vertex."""
+"""The 3D viewer: drag to orbit, pinch or Ctrl-scroll to zoom, click to pick a vertex."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import traitlets
+from anywidget import AnyWidget
 from ipywidgets import Box
 
+from facetex.imaging.camera import rotation_matrix
 from facetex.io.images import to_bytes
 from facetex.mesh.mesh import Mesh
 from facetex.widgets.pictures import BACKDROP, Head, Picture
 
-SIZE = 640
-_DISTANCE = 80.0
+WIDTH, HEIGHT = 540, 630
+_DISTANCE = 110.0
+
+
+class _Guard(AnyWidget):
+    _esm = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
 
 
 class Viewer(Box):
     """Shows a `Picture` of a `Head`. As a control, its ``value`` is the vertex last clicked.
 
     Only what has changed goes to the browser, and the camera stays where the user left it.
+    Viewers that share the dictionary ``cameras`` turn together.
     """
 
     value = traitlets.Int(0)
@@ -27,6 +35,7 @@ class Viewer(Box):
         self._picks = value is not None
         self._head: Head | None = None
         self.surface: Any = None
+        self.cameras: dict[float, Any] = {}
 
     def show(self, picture: Picture) -> None:
         """Replace the head's colours, and its shape if that is another."""
@@ -66,25 +75,35 @@ class Viewer(Box):
             return
         material = three.MeshBasicMaterial(vertexColors="VertexColors", side="DoubleSide")
         self.surface = three.Mesh(geometry, material)
-        low, high, turn = head.shape.min(axis=0), head.shape.max(axis=0), np.radians(head.yaw)
-        centre = (low + high).astype(float) / 2
-        camera = three.PerspectiveCamera(
-            position=(centre + _DISTANCE * np.array([-np.sin(turn), 0, np.cos(turn)])).tolist(),
-            fov=float(np.degrees(2 * np.arctan(0.57 * (high - low).max() / _DISTANCE))),
-            near=1,
-        )
-        controls = [
-            three.OrbitControls(
-                camera, target=tuple(centre.tolist()), minDistance=25, maxDistance=160
-            )
-        ]
+        camera, target = self.cameras.get(head.yaw) or _camera(head)
+        self.cameras[head.yaw] = camera, target
+        controls = [three.OrbitControls(camera, target=target, minDistance=25, maxDistance=200)]
         if self._picks:
             picker = three.Picker(controlling=self.surface, event="click")
             picker.observe(lambda _: picker.point != (0, 0, 0) and self.pick(picker.point), "point")
             controls.append(picker)
-        scene = three.Scene(children=[self.surface, camera], background=BACKDROP)
-        renderer = three.Renderer(scene, camera, controls, width=SIZE, height=SIZE, antialias=True)
-        self.children = (renderer,)
+        scene = three.Scene(children=[self.surface], background=BACKDROP)
+        renderer = three.Renderer(
+            scene, camera, controls, width=WIDTH, height=HEIGHT, antialias=True
+        )
+        self.children = renderer, _Guard()
+
+
+def _camera(head: Head) -> tuple[Any, tuple[float, ...]]:
+    """A camera that frames the head as its static picture does, and the point that it looks at."""
+    from pythreejs import PerspectiveCamera
+
+    turn = rotation_matrix(head.yaw)
+    turned = head.shape @ turn.T
+    low, high = turned.min(axis=0), turned.max(axis=0)
+    centre, reach = (low + high) / 2 @ turn, (high - low)[:2] * (HEIGHT / WIDTH, 1)
+    camera = PerspectiveCamera(
+        position=(centre + _DISTANCE * turn[2]).tolist(),
+        fov=float(np.degrees(2 * np.arctan(0.56 * reach.max() / _DISTANCE))),
+        aspect=WIDTH / HEIGHT,
+        near=1,
+    )
+    return camera, tuple(centre.tolist())
 
 
 def _drawn(head: Head) -> Mesh:

@@ -23,14 +23,15 @@ from facetex.widgets.paint import GOLD, GREEN, GREY, ORANGE
 from facetex.widgets.panel import Panel
 from facetex.widgets.pictures import Head, Picture, colour
 
-SIDE = 384
+SHAPE = 384, 320
+CENTRE = np.array(SHAPE[::-1]) / 2
 WALL = "#7fb2d9"
 """The backdrop is unlike any skin, so that it is plain where it leaks into a texture."""
 
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """A subject's stored shape, turned by ``yaw`` in a square frame."""
+    """A subject's stored shape, turned by ``yaw`` in a frame of `SHAPE`."""
 
     shaped: Fit
     yaw: float
@@ -40,13 +41,13 @@ class Scene:
         """The exact fit on the sharp image."""
         turn = rotation_matrix(self.yaw)
         camera = Camera(FACE_WIDTH / self.shaped.model.width, np.zeros(2), turn)
-        centre = camera.project(np.array([[0.0, -1.5, 4.0]]))[0, :2]
-        return replace(self.shaped, camera=camera.cropped(*(centre - SIDE / 2)))
+        centre = camera.project(np.array([[0.0, -0.5, 4.0]]))[0, :2]
+        return replace(self.shaped, camera=camera.cropped(*(centre - CENTRE)))
 
     @cached_property
     def raster(self) -> Raster:
         """The head on the sharp grid, in terms of samples."""
-        return self.fit.raster((SIDE, SIDE)).finer(self.fit.model.mesh)
+        return self.fit.raster(SHAPE).finer(self.fit.model.mesh)
 
     def image(self, texture: np.ndarray) -> np.ndarray:
         """The sharp picture of a texture."""
@@ -106,7 +107,7 @@ def formation_panel(
 
     @panel.stage
     def pixel(click: list[int], factor: float, view: View) -> tuple[int, int]:
-        x, y = (np.array(click or (SIDE / 2, SIDE / 2)) // factor).clip(0, len(view.image) - 1)
+        x, y = np.minimum(np.array(click or CENTRE) // factor + 1, view.image.shape[1::-1]) - 1
         return int(x), int(y)
 
     @panel.stage

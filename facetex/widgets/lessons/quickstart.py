@@ -101,14 +101,14 @@ def photo_panel(
     """Choose a photo, place or correct its fit, and get the result. Its stage ``face`` is that."""
     if scale is not None:
         controls.steps("Scale", scale, SCALES, high=256)
-    scales = {"automatic": None} | {f"{one:g}×": one for one in sorted({*SCALES, scale or 1})}
+    scales = {"automatic": 0} | {f"{one:g}×": one for one in sorted({*SCALES, scale or 1})}
     panel = Panel(
         columns=4,
         size=232,
         file=PhotoPicker(photo),
         rank=controls.choice("Face", 1, range(1, 10)),
         zoom=controls.switch("Crop to it", True),
-        scale=controls.choice("Scale", scale, scales),
+        scale=controls.choice("Scale", scale or 0, scales),
         method=controls.choice("Method", method, list(ESTIMATORS)),
         points=Points(limit=5),
     )
@@ -142,7 +142,7 @@ def photo_panel(
         return fit_people([start.photo], start.database, landmarks=given)[0][0]
 
     @panel.stage
-    def face(start: Start, fit: Fit, scale: float | None, method: str) -> Face:
+    def face(start: Start, fit: Fit, scale: float, method: str) -> Face:
         """Rebuilding the face."""
         room = (MOST_PIXELS / np.prod(start.photo.shape)) ** 0.5
         scale = scale or max(1, int(min(GOAL_WIDTH / fit.width + 0.5, room)))
