@@ -1,0 +1,56 @@
+"""Fill holes in an image with a membrane: Poisson's equation with no guidance."""
+
+import cv2
+import numpy as np
+
+from facetex.mesh.poisson import grid_edges, solve_poisson
+
+MOST_UNKNOWNS = 6000
+"""A larger hole is solved at half the size, and only its rim at full size."""
+
+
+def inpaint(image: np.ndarray, hole: np.ndarray, reach: float = np.inf) -> np.ndarray:
+    """An ``(H, W, C)`` image with the smoothest values in its ``hole``, which is never read.
+
+    The values fade to zero over about ``reach`` pixels from the rim.
+
+    >>> inpaint(np.array([[[0.0], [9.0], [1.0]]]), np.array([[False, True, False]])).ravel().round(3)
+    array([0. , 0.5, 1. ], dtype=float32)
+    """
+    result = np.where(hole[..., None], np.float32(0), image).astype(np.float32, copy=False)
+    if hole.any() and not hole.all():
+        window = around(hole, 2)
+        result[window] = _membrane(result[window], hole[window], reach**-2)
+    return result
+
+
+def around(mask: np.ndarray, margin: int) -> tuple[slice, slice]:
+    """The mask's bounding box, with a margin."""
+    x, y, width, height = cv2.boundingRect(mask.astype(np.uint8))
+    return np.s_[max(y - margin, 0) : y + height + margin, max(x - margin, 0) : x + width + margin]
+
+
+def grown(mask: np.ndarray, radius: float) -> np.ndarray:
+    """The pixels within ``radius`` of a mask; if that is negative, those so deep inside it."""
+    if radius < 0:
+        return ~grown(~mask, -radius)
+    return cv2.distanceTransform((~mask).astype(np.uint8), cv2.DIST_L2, 5) <= radius
+
+
+def _membrane(values: np.ndarray, hole: np.ndarray, screening: float) -> np.ndarray:
+    free, start = hole, values
+    if hole.sum() > MOST_UNKNOWNS:
+        size = (hole.shape[1] + 1) // 2, (hole.shape[0] + 1) // 2
+        known = _resized((~hole[..., None]).astype(np.float32), size, cv2.INTER_AREA)
+        coarse = _resized(values, size, cv2.INTER_AREA) / np.maximum(known, 1e-6)
+        coarse = _membrane(coarse, known[..., 0] < 1e-6, 4 * screening)
+        free = hole & grown(~hole, 3)
+        deep = (hole & ~free)[..., None]
+        start = np.where(deep, _resized(coarse, hole.shape[::-1], cv2.INTER_LINEAR), values)
+    weights = np.where(free, np.float32(screening), np.inf).ravel()
+    flat = start.reshape(hole.size, -1)
+    return solve_poisson(grid_edges(hole.shape), flat, weights).reshape(values.shape)
+
+
+def _resized(image: np.ndarray, size: tuple[int, ...], kernel: int) -> np.ndarray:
+    return np.atleast_3d(cv2.resize(image, size, interpolation=kernel))
