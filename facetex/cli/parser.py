@@ -109,7 +109,7 @@ def _add_data_commands(command: Callable[[str, str], argparse.ArgumentParser]) -
     add("--database", help="london (the default), studio or a path")
     add("-o", "--output", metavar="DIR", help="default: evaluation")
     add("--quick", action="store_true", help="two subjects at two sizes")
-    add("--subjects", metavar="N", type=_count, help="at most this many test subjects")
+    add("--subjects", metavar="N", type=_count, help="test subjects in every experiment")
     add("--export", action="store_true", help="only write the degraded inputs, into DIR/inputs")
     add("--method", metavar="FOLDER", action="append", help="score your outputs on those inputs")
     add("--alpha", type=_positive, help="the paper method's tuned alpha")

@@ -1,5 +1,7 @@
 """The database file. docs/databases.md describes the format."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from facetex.database.database import Database, Entry, Shot
@@ -59,6 +61,6 @@ def entries_from(descriptions: list[dict], fits: np.ndarray) -> tuple[Entry, ...
     """The inverse of `describe`, given every shot's packed fit in order."""
     rows = iter(fits.copy())  # Entries must not keep the file that they came from in memory.
     return tuple(
-        Entry(**fields | {"shots": tuple(Shot(name, next(rows)) for name in fields["shots"])})
+        replace(Entry(**fields), shots=tuple(Shot(name, next(rows)) for name in fields["shots"]))
         for fields in descriptions
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import cycle, product
 
 from facetex.database.database import Database
 from facetex.datasets import london, sources
@@ -12,7 +12,9 @@ from facetex.evaluation.protocol import HOLES, TUNED_ALPHA, Case, Scene, Study, 
 from facetex.io.images import photos_in
 
 FACTORS = (4, 8, 16, 32)
-SWEEP_SUBJECTS, STUDY_SUBJECTS, SMALLEST_GROUP = 10, 16, 9
+SWEEP_SUBJECTS, STUDY_SUBJECTS, TURNED_SUBJECTS, HOLE_SUBJECTS = 8, 12, 24, 16
+"""The costly experiments take at most this many subjects, evenly spread, unless told a number."""
+SMALLEST_GROUP = 9
 SWEEPS = {"alpha": (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0), "patches": (50, 100, 400)}
 SWEEPS |= {"overlap": (0.1, 0.25, 0.75)}
 
@@ -45,6 +47,10 @@ class Plan:
         """The degradation factors."""
         return (8, 16) if self.quick else FACTORS
 
+    def few(self, subjects: Sequence[str], count: int) -> list[str]:
+        """The subjects of a costly experiment: ``count`` of them, unless there is a ``limit``."""
+        return _some(subjects, self.limit or count)
+
     def lightings(self, subject: str) -> list[str]:
         """The lightings that a subject is stored in; the first serves where only one is needed."""
         entries = (self.database.entries[column] for column in self.database.active)
@@ -57,7 +63,7 @@ class Plan:
 
 
 def table1(plan: Plan) -> Iterator[Job]:
-    """The paper's Table 1: both published variants at α = 1, with the oracle fit and mean shape."""
+    """Both published variants at α = 1, by fit, degradation factor δ and lighting."""
     for front in plan.scenes(plan.test, [1]):
         for lighting in plan.lightings(front.subject)[: 2 if plan.quick else None]:
             yield Case(replace(front, lighting=lighting), "pca")
@@ -68,22 +74,25 @@ def table1(plan: Plan) -> Iterator[Job]:
 
 
 def oracle(plan: Plan) -> Iterator[Job]:
-    """Every method with the fit to the undegraded photo, and the default with the mean shape."""
+    """Every method with the fit to the undegraded photo."""
     for scene in plan.scenes(plan.test, plan.factors):
         yield from _baselines(scene)
         yield Case(scene, "position patches", "oracle")
+        yield Case(scene, "paper-basic", "oracle", alpha=plan.alpha)
         yield from (Case(scene, "paper", "oracle", alpha=alpha) for alpha in (1.0, plan.alpha))
-        yield from (Case(scene, "default", fit, detail=0.0) for fit in ("oracle", "mean shape"))
-        yield Case(scene, "default", "oracle")
+        yield from (Case(scene, "default", "oracle", detail=detail) for detail in (None, 0.0))
 
 
 def blind(plan: Plan) -> Iterator[Job]:
-    """The default method from the small image alone: frontal, and turned left or right in turn."""
+    """The default method as a user runs it, on frontal and three-quarter views."""
     _need_networks()
-    for scene in plan.scenes(plan.test, plan.factors if plan.quick else (2, *FACTORS)):
+    factors = plan.factors if plan.quick else (2, *FACTORS)
+    for scene in plan.scenes(plan.test, factors):
         yield from _blind(scene)
-        if not plan.quick:
-            yield from _blind(replace(scene, view=("left", "right")[_turn(plan, scene.subject)]))
+    turned = [] if plan.quick else plan.few(plan.test, TURNED_SUBJECTS)
+    for subject, view in zip(turned, cycle(("left", "right"))):
+        for scene in plan.scenes([subject], factors):
+            yield from _blind(replace(scene, view=view))
 
 
 def noise(plan: Plan) -> Iterator[Job]:
@@ -110,13 +119,13 @@ def samples(plan: Plan) -> Iterator[Job]:
 def holes(plan: Plan) -> Iterator[Job]:
     """A 60 × 60 hole over an eye, the nose or the mouth, blind, against Telea's inpainting."""
     _need_networks()
-    for front, hole in product(plan.scenes(plan.test, [1]), HOLES):
+    for front, hole in product(plan.scenes(plan.few(plan.test, HOLE_SUBJECTS), [1]), HOLES):
         scene = replace(front, hole=hole)
         yield from (Case(scene, "telea"), Case(scene, "default", "blind"))
 
 
 def groups(plan: Plan) -> Iterator[Job]:
-    """Blind at 24 px on all of London, as its smaller groups have nine people only in all."""
+    """Blind at 24 px, on odd and even subjects: half of a small group would be too few."""
     if plan.database.name != "london":
         raise Unavailable("only london has self-reported groups")
     for scene in plan.scenes([*plan.test, *plan.tuning], [8]):
@@ -124,7 +133,7 @@ def groups(plan: Plan) -> Iterator[Job]:
 
 
 def confidence(plan: Plan) -> Iterator[Job]:
-    """How often the default's 90% interval holds the truth, blind if the networks are here."""
+    """The interval is the output ± 1.645 times its stated deviation."""
     for scene in plan.scenes(plan.test, plan.factors):
         yield Case(scene, "default", "oracle")
         if sources.at_hand("models"):
@@ -132,26 +141,33 @@ def confidence(plan: Plan) -> Iterator[Job]:
 
 
 def sweeps(plan: Plan) -> Iterator[Job]:
-    """The paper method's three parameters, one at a time, on the subjects kept for tuning."""
+    """The normalised variant with the oracle fit, on the subjects kept for tuning."""
     step = 3 if plan.quick else 1
-    for scene in plan.scenes(_some(plan.tuning, SWEEP_SUBJECTS), (16,) if plan.quick else (8, 16)):
+    for scene in plan.scenes(
+        plan.few(plan.tuning, SWEEP_SUBJECTS), (16,) if plan.quick else (8, 16)
+    ):
         yield (tuned := Case(scene, "paper", "oracle", alpha=plan.alpha))
         for parameter, values in SWEEPS.items():
             yield from (replace(tuned, **{parameter: value}) for value in values[::step])  # type: ignore[arg-type]
 
 
 def views(plan: Plan) -> Iterator[Job]:
-    """Several small views of one person (section 6.2)."""
-    return (Study("views", subject) for subject in _some(plan.test, STUDY_SUBJECTS))
+    """One head from several views of a person (the patch paper's section 6.2)."""
+    return (Study("views", subject) for subject in plan.few(plan.test, STUDY_SUBJECTS))
+
+
+def profiles(plan: Plan) -> Iterator[Job]:
+    """Profiles, on which the landmark network fails, against the real silhouette."""
+    return (Study("profiles", subject) for subject in plan.test)
 
 
 def completion(plan: Plan) -> Iterator[Job]:
-    """Texture completion and the removal of clutter (section 6.4)."""
-    return (Study("completion", subject) for subject in _some(plan.test, STUDY_SUBJECTS))
+    """Texture completion and the removal of clutter (the patch paper's section 6.4)."""
+    return (Study("completion", subject) for subject in plan.few(plan.test, STUDY_SUBJECTS))
 
 
 def keypoints(plan: Plan) -> Iterator[Job]:
-    """The keypoint paper's Fig. 4."""
+    """Clean, noisy and covered faces in grey frames, as in that paper's Fig. 4."""
     return (Study("keypoints", subject) for subject in plan.test)
 
 
@@ -159,9 +175,10 @@ EXPERIMENTS: dict[str, Callable[[Plan], Iterator[Job]]] = {
     experiment.__name__: experiment
     for experiment in (
         *(table1, oracle, blind, noise, samples, holes, groups, confidence, sweeps),
-        *(views, completion, keypoints),
+        *(views, profiles, completion, keypoints),
     )
 }
+STUDIES = ("views", "profiles", "completion", "keypoints")
 OPEN = ("oracle", "blind", "noise", "samples")
 """The experiments whose inputs are exported, and in which a user's own method is scored."""
 
@@ -184,10 +201,6 @@ def _baselines(scene: Scene) -> list[Case]:
 def _blind(scene: Scene) -> list[Case]:
     defaults = [Case(scene, "default", "blind", detail=detail) for detail in (None, 0.0)]
     return [*_baselines(scene), *defaults]
-
-
-def _turn(plan: Plan, subject: str) -> int:
-    return sorted(plan.database.subjects).index(subject) % 2
 
 
 def _some(subjects: Sequence[str], limit: int | None) -> list[str]:

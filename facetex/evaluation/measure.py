@@ -1,8 +1,11 @@
 """Run cases and score them."""
 
+import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -13,6 +16,8 @@ from facetex.errors import InputError, NoFaceError
 from facetex.evaluation import baselines, metrics
 from facetex.evaluation.protocol import Case, Scene, Study, Truth
 from facetex.head.fit import Fit
+from facetex.inference.estimators import ESTIMATORS
+from facetex.inference.posterior import Posterior
 from facetex.tasks.result import Face
 
 Row = dict[str, Any]
@@ -20,16 +25,19 @@ Job = Case | Study
 
 
 def measure(database: Database, jobs: Sequence[Job]) -> Iterator[list[Row]]:
-    """Each job's rows. Jobs on one portrait share it, and those on one input share a blind fit."""
-    fits: dict[Scene, Fit] = {}
+    """Each job's rows. Neighbouring jobs share their portrait and, but for ``detail``, a solve."""
     for job in jobs:
         if isinstance(job, Study):
-            module = import_module(f"facetex.evaluation.{job.module}")
-            rows = module.rows(database, job.subject)
-            yield [{"subject": job.subject} | _plain(row) for row in rows]
+            rows = study_module(job.module).rows(database, job.subject)
+            yield [{"subject": job.subject} | {k: _plain(v) for k, v in r.items()} for r in rows]
         else:
             truth = truth_of(_segmented(database, job.patches, job.overlap), job.scene)
-            yield [job.labels() | _outcome(job, truth, fits)]
+            yield [job.labels() | _outcome(job, truth)]
+
+
+def study_module(name: str) -> ModuleType:
+    """A study's module: ``rows(database, subject)``, and perhaps ``targets(rows)``."""
+    return import_module(f"facetex.evaluation.{name}")
 
 
 def truth_of(database: Database, scene: Scene) -> Truth:
@@ -45,29 +53,18 @@ def score(image: np.ndarray | None, truth: Truth, scene: Scene) -> Row:
     return metrics.scores(image, truth.portrait.image, truth.measured(scene)) | {"failed": +failed}
 
 
-def _outcome(case: Case, truth: Truth, fits: dict[Scene, Fit]) -> Row:
-    scene, oracle = case.scene, truth.portrait.fit
-    small = truth.degraded(scene)
-    if case.method == "bicubic":
-        return score(baselines.bicubic(small, scene.factor), truth, scene)
-    if case.method == "telea":
-        return score(baselines.telea(small, truth.measured(scene)), truth, scene)
-    if case.method == "pca":
-        return score(baselines.pca_fit(truth.portrait.image, truth.others, oracle), truth, scene)
-    known = (oracle.mean_shape() if case.fit == "mean shape" else oracle).scaled(1 / scene.factor)
-    if case.method == "position patches":
-        image = baselines.position_patches(small, truth.others, known, scene.factor)
-        return score(image, truth, scene)
-    try:
-        face = _rebuilt(case, truth, small, fits.get(scene) if case.fit == "blind" else known)
-    except (NoFaceError, InputError):
-        if case.fit != "blind":
-            raise
+def _outcome(case: Case, truth: Truth) -> Row:
+    scene = case.scene
+    if case.method not in ESTIMATORS:
+        return score(_baseline(case, truth), truth, scene)
+    face = _rebuilt(replace(case, detail=None), truth)
+    if face is None:
         return score(None, truth, scene)
-    if case.fit == "blind":
-        fits.setdefault(scene, face.fit)
+    if case.detail is not None:
+        assert face.draw and isinstance(face.estimate, Posterior)
+        return score(face.draw(face.estimate.with_detail(case.detail)), truth, scene)
     row = score(face.image, truth, scene)
-    if case.method == "default" and case.detail is None and not scene.hole:
+    if case.method == "default" and not scene.hole:
         deviation = getattr(face, "deviation", None)
         if deviation is not None:
             row["coverage"] = metrics.coverage(
@@ -76,11 +73,38 @@ def _outcome(case: Case, truth: Truth, fits: dict[Scene, Fit]) -> Row:
     return row
 
 
-def _rebuilt(case: Case, truth: Truth, small: np.ndarray, fit: Fit | None) -> Face:
-    options = {"method": case.method, "fit": fit, "detail": case.detail, "alpha": case.alpha}
-    if case.scene.hole:
-        return ft.complete(small, truth.others, mask=truth.measured(case.scene), **options)
-    return ft.super_resolve(small, truth.others, scale=case.scene.factor, **options)
+def _baseline(case: Case, truth: Truth) -> np.ndarray:
+    scene, small = case.scene, truth.degraded(case.scene)
+    if case.method == "bicubic":
+        return baselines.bicubic(small, scene.factor)
+    if case.method == "telea":
+        return baselines.telea(small, truth.measured(scene))
+    if case.method == "pca":
+        return baselines.pca_fit(truth.portrait.image, truth.others, truth.portrait.fit)
+    return baselines.position_patches(small, truth.others, _known_fit(case, truth), scene.factor)
+
+
+@lru_cache(maxsize=1)
+def _rebuilt(case: Case, truth: Truth) -> Face | None:
+    """What a user's call returns, or None if it finds no face."""
+    scene, small = case.scene, truth.degraded(case.scene)
+    options: dict[str, Any] = {"method": case.method, "alpha": case.alpha}
+    options["fit"] = None if case.fit == "blind" else _known_fit(case, truth)
+    try:
+        if scene.hole:
+            return ft.complete(small, truth.others, mask=truth.measured(scene), **options)
+        return ft.super_resolve(small, truth.others, scale=scene.factor, **options)
+    except (NoFaceError, InputError):
+        if case.fit != "blind":
+            raise
+        return None
+
+
+def _known_fit(case: Case, truth: Truth) -> Fit:
+    oracle = truth.portrait.fit
+    return (oracle.mean_shape() if case.fit == "mean shape" else oracle).scaled(
+        1 / case.scene.factor
+    )
 
 
 @lru_cache(maxsize=2)
@@ -98,5 +122,6 @@ def _segmented(database: Database, patches: int | None, overlap: float | None) -
     )
 
 
-def _plain(row: Row) -> Row:
-    return {key: v.item() if isinstance(v, np.generic) else v for key, v in row.items()}
+def _plain(value: Any) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if isinstance(value, float) and math.isnan(value) else value

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from inspect import signature
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +29,8 @@ def named_methods(methods: Methods | None) -> dict[str, Method]:
     if methods is None or isinstance(methods, Mapping):
         return dict(methods or {})
     named: dict[str, Method] = {}
-    for method in methods if isinstance(methods, list | tuple) else [methods]:
+    listed: Any = methods if isinstance(methods, list | tuple) else [methods]
+    for method in listed:
         if callable(method):
             name = getattr(method, "__name__", type(method).__name__).strip("<>")
         else:

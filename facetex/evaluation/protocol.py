@@ -15,8 +15,8 @@ from facetex.imaging.resample import degrade, shrink
 from facetex.io.images import read_photo
 from facetex.tasks.inputs import fit_people
 
-TUNED_ALPHA = 0.01
-"""The paper method's best α in the sweep on London's odd-numbered subjects."""
+TUNED_ALPHA = 0.003
+"""From the sweep on London's odd-numbered subjects: below this α the error stops falling."""
 HOLE_SIZE = 60
 HOLES = {"eye": (36, 39), "nose": (29, 33), "mouth": (51, 57)}
 """Each hole is centred between two of the 68 landmarks."""
@@ -42,7 +42,7 @@ class Scene:
         >>> Scene("002", factor=8, noise=10, jpeg=60).name
         '002_front_x8_noise10_jpeg60'
         """
-        parts = [self.subject, self.view, self.lighting, f"x{self.factor}"]
+        parts: list[object] = [self.subject, self.view, self.lighting, f"x{self.factor}"]
         parts += [self.noise and f"noise{self.noise}", self.jpeg and f"jpeg{self.jpeg}", self.hole]
         return "_".join(str(part) for part in parts if part)
 

@@ -36,11 +36,12 @@ def evaluate(
 
     Parameters
     ----------
-    experiments : names from `EXPERIMENTS`. The default is all of them; or, with ``method`` or
-        ``export``, those that take other methods.
+    experiments : names from `EXPERIMENTS`, or "all". The default is all of them; or, with
+        ``method`` or ``export``, those that take other methods.
     output : a folder for the summary, CSV files and charts. A stopped run resumes from it.
     quick : two subjects at two sizes.
-    subjects : at most this many test subjects.
+    subjects : this many test subjects in every experiment. By default all, but fewer in the
+        costly ones.
     method : your own, to be scored too: a function ``(image, scale) -> image``, a folder of its
         outputs on the exported inputs, or a list or dictionary of these.
     export : measure nothing, but write the degraded inputs into ``output/inputs``.
@@ -63,8 +64,11 @@ def evaluate(
     planned, skipped = _planned(names, plan)
     inputs = {name: _inputs(planned[name]) for name in OPEN if name in planned}
     scenes = [scene for some in inputs.values() for scene in some]
-    if (methods or export) and not scenes:
-        raise InputError(f"other methods are scored in {', '.join(OPEN)}; choose one of those")
+    if export and not scenes:
+        raise InputError(f"only {', '.join(OPEN)} have inputs to export; choose one of those")
+    if methods and not scenes:
+        logger.warning("Your method is not scored: only %s take one", ", ".join(OPEN))
+        methods = {}
     if export and folder:
         export_inputs(plan.database, scenes, folder / "inputs")
         return Evaluation(plan, {}, skipped)
@@ -77,6 +81,7 @@ def evaluate(
     for name, some in inputs.items():
         planned[name] += [Case(scene, label, OWN) for label in methods for scene in some]
     rows = {name: [row for job in some for row in results[job]] for name, some in planned.items()}
+    skipped |= {name: "it needs data that is not here" for name, some in rows.items() if not some}
     result = Evaluation(plan, {k: with_gains(v) for k, v in rows.items() if v}, skipped)
     if folder:
         result.save(folder)
@@ -86,6 +91,7 @@ def evaluate(
 
 def _chosen(experiments: str | Sequence[str] | None, default: Sequence[str]) -> list[str]:
     names = [experiments] if isinstance(experiments, str) else list(experiments or default)
+    names = list(EXPERIMENTS) if names == ["all"] else names
     if unknown := [name for name in names if name not in EXPERIMENTS]:
         raise InputError(f"no experiment {unknown[0]!r}; there are {', '.join(EXPERIMENTS)}")
     return names

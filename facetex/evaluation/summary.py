@@ -9,9 +9,25 @@ import numpy as np
 from facetex.evaluation.experiments import EXPERIMENTS, Plan
 from facetex.evaluation.measure import Row
 from facetex.evaluation.tables import TABLES, Table, plain_text
-from facetex.evaluation.targets import TARGETS
+from facetex.evaluation.targets import judged
 from facetex.io.files import atomic, write_csv
 from facetex.io.images import write_image
+
+TITLES = {
+    "table1": "The patch paper's Table 1",
+    "oracle": "With a known fit",
+    "blind": "From the small image alone",
+    "noise": "Noise and compression",
+    "samples": "Photos from elsewhere",
+    "holes": "Filling holes",
+    "groups": "Self-reported groups",
+    "confidence": "Confidence",
+    "sweeps": "The patch paper's parameters",
+    "views": "Several views",
+    "profiles": "Profiles",
+    "completion": "Completion",
+    "keypoints": "The keypoint paper",
+}
 
 
 @dataclass(frozen=True)
@@ -41,21 +57,25 @@ class Evaluation:
     @property
     def targets(self) -> list[Row]:
         """Each target that these experiments bear on, with its measure."""
-        measured = [name for name in TARGETS if name in self.rows]
-        return [line for name in measured for line in TARGETS[name](self.rows[name], self.plan)]
+        lines = (line for name, rows in self.rows.items() for line in judged(name, rows, self.plan))
+        return [line for line in lines if line["Measured"]]
 
     def markdown(self) -> str:
         """Every table, the targets first."""
         database, count = self.plan.database, len(self.plan.test)
         parts = [
             f"# Evaluation on {plain_text(database.name)}",
-            f"{count} test subjects of {len(database.subjects)}, each left out of the database."
-            + " This is a short run, not for quoting." * (self.plan.limit is not None),
+            f"Tested on {count} of the {len(database.subjects)} subjects, each left out in turn."
+            + " Sizes are the face's width in the input, of 192 px."
+            + " This is a short run, not for quoting." * self.plan.quick,
         ]
         if targets := self.targets:
-            parts += ["## Targets", Table("They are set for london.", targets).markdown()]
+            met = sum(line["Met"] == "yes" for line in targets)
+            title = f"{met} of {len(targets)} are met."
+            title += " They are set for london." * (database.name != "london")
+            parts += ["## Targets", Table(title, targets).markdown()]
         for name in self.rows:
-            parts += [f"## {name}", EXPERIMENTS[name].__doc__ or ""]
+            parts += [f"## {TITLES[name]} (`{name}`)", EXPERIMENTS[name].__doc__ or ""]
             parts += [table.markdown() for table in self.tables(name)]
         if self.skipped:
             parts += ["## Not run", "\n".join(f"- {k}: {v}" for k, v in self.skipped.items())]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from facetex.evaluation.experiments import SWEEPS, Plan, group_members
+from facetex.evaluation.experiments import STUDIES, SWEEPS, Plan, group_members
 from facetex.evaluation.measure import Row
 from facetex.evaluation.own import OWN
 
@@ -23,7 +23,9 @@ PUBLISHED = {
     ("mean shape", 32): ((7.2, 6.9), (16.9, 16.4), (14.0, 14.1), (14.8, 14.0), (17.3, 16.9)),
 }
 """The patch paper's Table 1, measured on CMU PIE: basic and normalised, in each lighting."""
-_METHODS = {"pca": "PCA fit to the undegraded photo", "paper-basic": "Paper basic"}
+_METHODS = {"pca": "PCA fit to the sharp photo", "paper-basic": "Paper basic"}
+_PARAMETERS = {"alpha": "α", "patches": "the number of patches", "overlap": "their overlap ρ"}
+_NOT_SHOWN = ("subject", "table")
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ def with_gains(rows: Sequence[Row]) -> list[Row]:
     def scene(row: Row) -> tuple:
         return tuple(map(row.get, ("subject", "view", "lighting", "factor", "noise", "jpeg")))
 
-    base = {scene(row): row["psnr"] for row in where(rows, method="bicubic", fit=None)}
+    base = {scene(row): row["psnr"] for row in where(rows, method="bicubic", table=None, fit=None)}
     return [
         row | {"gain": row["psnr"] - base[scene(row)]} if scene(row) in base else row
         for row in rows
@@ -86,9 +88,8 @@ def method_name(row: Row) -> str:
 
 def pose(row: Row) -> str:
     """The two three-quarter views count as one."""
-    return {"front": "frontal", "left": "three-quarter", "right": "three-quarter"}.get(
-        row["view"], row["view"]
-    )
+    view: str = row["view"]
+    return {"front": "frontal", "left": "three-quarter", "right": "three-quarter"}.get(view, view)
 
 
 def table1(rows: Sequence[Row], plan: Plan) -> list[Table]:
@@ -109,36 +110,46 @@ def table1(rows: Sequence[Row], plan: Plan) -> list[Table]:
     for (fit, factor), published in PUBLISHED.items():
 
         def pair(lighting: str, some: list[Row], fit: str = fit, theirs: tuple = published) -> str:
-            ours = [mean(where(some, fit=fit, method=m), "rms") for m in ("paper-basic", "paper")]
+            ours: list[Any] = [
+                mean(where(some, fit=fit, method=m), "rms") for m in ("paper-basic", "paper")
+            ]
             printed = dict(zip(LIGHTINGS, theirs, strict=True)).get(lighting, "––")
             return "{:.1f} / {:.1f} ({} / {})".format(*ours, *printed)
 
         lines += [line(fit.capitalize(), factor, pair)] if factor in plan.factors else []
     lines += [line("Bicubic", factor, bicubic) for factor in plan.factors]
-    title = "RMS error in percent, basic / normalised, at α = 1. In brackets: the paper's, on PIE."
+    title = "RMS error in percent, basic / normalised. In brackets, the paper's on CMU PIE:"
     return [Table(title, lines)]
 
 
 def by_size(rows: Sequence[Row], _: Plan) -> list[Table]:
-    """For each pose, the methods against the face's width in the input."""
+    """For each kind of face, the methods against the face's width in the input."""
+    widths = sorted({row["width"] for row in rows if row["factor"] > 1}, reverse=True)
+    kinds = grouped(rows, lambda row: (pose(row), method_name(row)))
 
-    def cell(some: list[Row]) -> str:
-        rms, psnr, ssim, sharp = (mean(some, m) for m in ("rms", "psnr", "ssim", "sharpness"))
-        return f"{rms:.2f} / {psnr:.1f} / {ssim:.3f} / {sharp:.2f}"
+    def table(title: str, cell: Callable[[list[Row]], str], *, failures: bool) -> Table:
+        lines = []
+        for (faces, method), some in kinds.items():
+            line: Row = {"Faces": f"{faces.capitalize()} ({len({row['subject'] for row in some})})"}
+            line |= {"Method": method}
+            line |= {f"{width} px": cell(where(some, width=width) or some) for width in widths}
+            lines.append(line | ({"Failed": sum(r["failed"] for r in some)} if failures else {}))
+        return Table(title, lines)
 
-    tables = []
-    for name, posed in grouped(rows, pose).items():
-        widths = sorted({row["width"] for row in posed if row["factor"] > 1}, reverse=True)
-        lines = [
-            {"Method": method}
-            | {f"{w} px": cell(where(some, width=w) or some) for w in widths}
-            | {"Failed": sum(row["failed"] for row in some)}
-            for method, some in grouped(posed, method_name).items()
-        ]
-        count = len({row["subject"] for row in posed})
-        title = f"{name.capitalize()}, {count} faces: RMS % / PSNR in dB / SSIM / sharpness."
-        tables.append(Table(title, lines))
-    return tables
+    def error(some: list[Row]) -> str:
+        gain = mean(some, "gain")
+        return f"{mean(some, 'rms'):.2f}" + (f" ({gain:+.1f})" if gain else "")
+
+    def others(some: list[Row]) -> str:
+        return "{:.1f} / {:.2f} / {:.2f}".format(
+            *(mean(some, m) for m in ("psnr", "ssim", "sharpness"))
+        )
+
+    failures = any(row["fit"] in ("blind", OWN) for row in rows)
+    return [
+        table("RMS error in percent (gain over bicubic in dB):", error, failures=failures),
+        table("PSNR in dB / SSIM / sharpness:", others, failures=False),
+    ]
 
 
 def holes(rows: Sequence[Row], _: Plan) -> list[Table]:
@@ -152,7 +163,8 @@ def holes(rows: Sequence[Row], _: Plan) -> list[Table]:
         | {"Failed": sum(row["failed"] for row in some)}
         for method, some in grouped(rows, method_name).items()
     ]
-    return [Table("RMS error in percent inside the hole.", lines)]
+    count = len({row["subject"] for row in rows})
+    return [Table(f"RMS error in percent inside the hole, on {count} faces:", lines)]
 
 
 def groups(rows: Sequence[Row], plan: Plan) -> list[Table]:
@@ -165,7 +177,7 @@ def groups(rows: Sequence[Row], plan: Plan) -> list[Table]:
         lines.append({"Group": group.capitalize(), "People": len(some), "RMS %": mean(some, "rms")})
         lines[-1] |= {"Gain, dB": mean(some, "gain"), "Skin ΔE": mean(some, "skin")}
         lines[-1]["Gain, even-numbered only"] = mean(where(some, subject=tuple(plan.test)), "gain")
-    return [Table("Gain over bicubic, and the error of each face's mean colour.", lines)]
+    return [Table("Gain over bicubic, and the error of each face's mean colour:", lines)]
 
 
 def confidence(rows: Sequence[Row], _: Plan) -> list[Table]:
@@ -175,7 +187,7 @@ def confidence(rows: Sequence[Row], _: Plan) -> list[Table]:
         | {f"{w} px": mean(v, "coverage") for w, v in grouped(some, lambda r: r["width"]).items()}
         for fit, some in grouped(rows, lambda row: row["fit"]).items()
     ]
-    return [Table("Percent of the face's values that lie within the stated 90% interval.", lines)]
+    return [Table("Percent of the face's values that lie within the stated 90% interval:", lines)]
 
 
 def sweep_curves(rows: Sequence[Row], plan: Plan) -> dict[str, dict[float, list[Row]]]:
@@ -196,7 +208,7 @@ def sweeps(rows: Sequence[Row], plan: Plan) -> list[Table]:
     measures, count = {"RMS %": "rms", "Sharpness": "sharpness"}, len({r["subject"] for r in rows})
     return [
         Table(
-            f"The normalised paper method with the oracle fit on {count} faces, by {parameter}.",
+            f"By {_PARAMETERS[parameter]}, on {count} faces:",
             [
                 {parameter: name} | {f"{v:g}": mean(some, measure) for v, some in curve.items()}
                 for name, measure in measures.items()
@@ -207,25 +219,25 @@ def sweeps(rows: Sequence[Row], plan: Plan) -> list[Table]:
 
 
 def study(rows: Sequence[Row], _: Plan) -> list[Table]:
-    """Rows of any layout: floats are averaged over those that agree in everything else."""
-
-    def labels(row: Row) -> tuple:
-        return tuple((k, v) for k, v in row.items() if k != "subject" and not isinstance(v, float))
-
+    """A table for each ``table`` caption. Floats are averaged over rows with the same labels."""
     tables = []
-    for alike in grouped(rows, tuple).values():
+    for caption, some in grouped(rows, lambda row: row["table"]).items():
+        columns = [k for k in dict.fromkeys(k for r in some for k in r) if k not in _NOT_SHOWN]
+        labels = [k for k in columns if any(isinstance(row.get(k), str | int) for row in some)]
+        alike = grouped(some, lambda row, labels=labels: tuple(map(row.get, labels)))  # type: ignore[misc]
         lines = [
-            dict(key) | {k: mean(some, k) for k, v in some[0].items() if isinstance(v, float)}
-            for key, some in grouped(alike, labels).items()
+            {key: same[0].get(key) if key in labels else mean(same, key) for key in columns}
+            for same in alike.values()
         ]
-        tables.append(Table(f"Means over {len({row['subject'] for row in alike})} faces.", lines))
+        count = len({row["subject"] for row in some})
+        tables.append(Table(f"{caption.rstrip('.:')} (means over {count} subjects):", lines))
     return tables
 
 
 TABLES: dict[str, Callable[[Sequence[Row], Plan], list[Table]]] = {
     **{layout.__name__: layout for layout in (table1, holes, groups, confidence, sweeps)},
     **dict.fromkeys(("oracle", "blind", "noise", "samples"), by_size),
-    **dict.fromkeys(("views", "completion", "keypoints"), study),
+    **dict.fromkeys(STUDIES, study),
 }
 
 

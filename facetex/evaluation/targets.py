@@ -1,13 +1,20 @@
 """What the default method is meant to reach on London, beside what was measured."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 
-from facetex.evaluation.experiments import Plan, group_members
-from facetex.evaluation.measure import Row
+from facetex.evaluation.experiments import STUDIES, Plan, group_members
+from facetex.evaluation.measure import Row, study_module
 from facetex.evaluation.tables import grouped, pose, where
 
 Measured = dict[str, float]
+
+
+def judged(experiment: str, rows: Sequence[Row], plan: Plan) -> Iterable[Row]:
+    """The lines of the targets that an experiment bears on."""
+    if experiment in STUDIES:
+        return getattr(study_module(experiment), "targets", lambda _: ())(rows)
+    return _TARGETS[experiment](rows, plan) if experiment in _TARGETS else ()
 
 
 def target(
@@ -20,13 +27,19 @@ def target(
         "Case": case,
         "Measure": measure,
         "Target": bounds,
-        "Measured": ", ".join(f"{label}: {value:.2f}" for label, value in measured.items()),
-        "Met": ("yes" if met else "no") if measured else "not measured",
+        "Measured": "; ".join(f"{label}: {value:.2f}" for label, value in measured.items()),
+        "Met": "yes" if met else "no",
     }
 
 
 def oracle(rows: Sequence[Row], plan: Plan) -> Iterator[Row]:
-    """Half the tuned paper method's squared error."""
+    """The tuned paper method's error at 12 px, and half its squared error for the default."""
+    at_12 = where(rows, width=12, alpha=(plan.alpha, None))
+    case = "Oracle fit, tuned paper method, 12 px"
+    paper = _mean(where(at_12, method="paper"), "rms")
+    rivals = {m: paper / _mean(where(at_12, method=m), "rms") for m in ("paper-basic", "bicubic")}
+    yield target(case, "RMS error, %", {"normalised": paper}, high=5)
+    yield target(case, "RMS error over another method's", rivals, high=1)
     rows = [row | {"square": row["rms"] ** 2} for row in where(rows, fit="oracle")]
     ours = _by_width(where(rows, method="default", detail=0), "square")
     theirs = _by_width(where(rows, method="paper", alpha=plan.alpha), "square")
@@ -95,7 +108,7 @@ def confidence(rows: Sequence[Row], _: Plan) -> Iterator[Row]:
         yield target(f"Confidence, {fit}", "Within the 90% interval, %", covered, low=85, high=95)
 
 
-TARGETS = {f.__name__: f for f in (oracle, blind, noise, samples, holes, groups, confidence)}
+_TARGETS = {f.__name__: f for f in (oracle, blind, noise, samples, holes, groups, confidence)}
 _GAIN = "Gain over bicubic, dB"
 
 

@@ -20,10 +20,11 @@ def pca_texture(
     model needs no training and leaves a subject out as freely as the database does.
     """
     examples, count = database.examples, len(database)
-    degraded = np.concatenate([degraded_examples(view, examples) for view in views])
-    degraded, root = degraded.reshape(-1, count), max(count - 1, 1) ** 0.5
+    parts = [degraded_examples(view, examples).reshape(-1, count) for view in views]
+    degraded = np.concatenate(parts) if len(parts) > 1 else parts[0]  # A copy costs 100 MB.
     mean = degraded.mean(axis=1)
+    degraded -= mean[:, None]
     offsets = np.concatenate([view.colours for view in views]).ravel() - mean
-    weights = regularised_coefficients((degraded - mean[:, None]) / root, offsets, noise**2) / root
+    weights = regularised_coefficients(degraded, offsets, noise**2 * max(count - 1, 1))
     everywhere = sparse.csr_array(np.ones((len(examples.stored), 1), np.float32))
     return examples.combine(everywhere, (weights - weights.mean() + 1 / count)[None]).clip(0, 1)

@@ -151,7 +151,7 @@ def _build(model: HeadModel, files: Files) -> tuple[Built | None, list[dict[str,
         skipped.append({"subject": files.subject, "photo": Path(name).name, "note": note})
 
     photos: list[Photo] = []
-    landmarks = []
+    landmarks: list[Path | None] = []
     for path, points in zip(files.photos, files.landmarks, strict=True):
         try:
             photo = read_photo(path)
