@@ -100,9 +100,9 @@ def fit_evidence(terms: Sequence[PhotoTerm], fits: Sequence[Fit]) -> list[Fit]:
     return [_judged(term, term.settle(fit)) for term, fit in zip(terms, fits, strict=True)]
 
 
-def outline_distance(outline: Outline, limit: float = 0.5) -> float:
+def outline_distance(offsets: np.ndarray, limit: float = 0.5) -> float:
     """The mean centimetres from the face's outline to the photo's; ``limit`` where unclear."""
-    distances = np.nan_to_num(np.abs(outline.offsets), nan=limit).clip(0, limit)
+    distances = np.nan_to_num(np.abs(offsets), nan=limit).clip(0, limit)
     return float(distances.mean()) if len(distances) else limit
 
 
@@ -124,7 +124,7 @@ def _posed(term: PhotoTerm, fit: Fit) -> Fit:
         for reach in PROFILE_REACHES:
             outline = term.look(trial, reach)
             trial = _placed(term, trial)
-        trials.append((outline_distance(outline, 1.0) if outline else 0, trial))
+        trials.append((outline_distance(outline.offsets, 1.0) if outline else 0, trial))
     return min(trials, key=lambda trial: trial[0])[1]
 
 
@@ -142,5 +142,6 @@ def _judged(term: PhotoTerm, fit: Fit) -> Fit:
     outline = term.look(fit, REACHES[-1]) if term.profile else None
     if outline is None:
         return fit
-    error, doubt = outline_distance(outline) / fit.model.width, 0.05 + 0.3 / fit.camera.scale
-    return replace(fit, error=error, doubt=doubt)
+    # A head that is too small can follow the chin and the neck, but it then misses the nose.
+    distance = max(map(outline_distance, (outline.offsets, outline.offsets[outline.nose])))
+    return replace(fit, error=distance / fit.model.width, doubt=0.05 + 0.3 / fit.camera.scale)

@@ -25,10 +25,12 @@ class Outline:
     """The ``matches`` where the outline is clear, and how every line across the face fared.
 
     ``offsets`` are centimetres from the fit outward to the edge; NaN where no edge is clear.
+    ``nose`` marks those that are level with the nose.
     """
 
     matches: Matches
     offsets: np.ndarray
+    nose: np.ndarray
 
 
 def find_outline(
@@ -73,8 +75,10 @@ def find_outline(
         spread[clear] / clarity[clear] ** 0.5,
         error[clear] / clarity[clear],
     )
-    front = on_face & (model.rest[vertices, 1] < model.anchors[24, 1])
-    return Outline(matches, np.where(clear, offsets - 0.45 / scale, np.nan)[front])
+    height = model.rest[vertices, 1]
+    front = on_face & (height < model.anchors[24, 1])
+    nose = (height < model.anchors[28, 1]) & (height > model.anchors[33, 1])
+    return Outline(matches, np.where(clear, offsets - 0.45 / scale, np.nan)[front], nose[front])
 
 
 def _lines(fit: Fit, raster: Raster) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -21,7 +21,7 @@ from facetex.io.images import to_bytes
 from facetex.tasks.gather import assemble_database, build_from_files
 
 NAMES = ("london", "studio", "auto")
-LONDON_VERSION = 1
+LONDON_VERSION = 2
 """Part of the cached file's name: raise it when fitting or sampling changes the textures."""
 
 
@@ -76,8 +76,7 @@ def _build_studio(path: Path) -> None:
 
 
 def _build_london(path: Path) -> None:
-    views = london.VIEWS[:3]
-    photos = {name: [london.photo(name, view) for view in views] for name in london.subjects()}
+    photos = {name: [london.photo(name, v) for v in london.VIEWS] for name in london.subjects()}
     # Users' photos are fitted through the network, so the examples are too, not by the templates.
     build_from_files(
         "london", london.head(), photos, path, facial_hair=london.FACIAL_HAIR, landmark_files=False
