@@ -12,6 +12,7 @@ from facetex.database.overlaps import OverlapTerms, overlap_terms
 from facetex.errors import InputError
 from facetex.head.fit import Fit
 from facetex.head.model import HeadModel
+from facetex.mesh.mesh import interpolation
 from facetex.mesh.segmentation import Patches, segment
 
 
@@ -62,6 +63,15 @@ class Layout:
         members = self.patches.members.T.tocsr()
         shares = sparse.diags_array(1 / members.sum(axis=1)) @ members
         return self.model.mesh.upsampling @ shares
+
+    @cached_property
+    def feathering(self) -> sparse.csr_array:
+        """``(F, M)``: each sample from its own patch, mixed only within a few edges of another."""
+        mesh, owner = self.model.mesh, self.patches.owner
+        shares = interpolation(owner[:, None], np.ones((len(owner), 1)), len(self.patches.centres))
+        for _ in range(3):
+            shares = mesh.adjacency @ shares
+        return mesh.upsampling @ (sparse.diags_array(1 / shares.sum(axis=1)) @ shares)
 
     @cached_property
     def terms(self) -> OverlapTerms:

@@ -62,11 +62,15 @@ class Examples:
         affine = np.asarray(gain * _UNIT, np.float32), np.asarray(offset, np.float32)
         return _mosaic(*_parts(blend), self.stored, self._rows, *which, *affine)
 
-    def combine(self, windows: sparse.csr_array, weights: np.ndarray) -> np.ndarray:
-        """Σ_m windows[i, m]·Σ_k weights[m, k]·t_k(i), for ``(F, M)`` windows. ``(F, 3)``."""
-        spread = np.zeros((len(weights), len(self._rows), self.stored.shape[2]), np.float32)
-        spread[:, :, self.active] = weights.reshape(*spread.shape[:2], -1) * _UNIT
-        return _combine(*_parts(windows), self.stored, self._rows, spread.reshape(len(weights), -1))
+    def combine(
+        self, windows: sparse.csr_array, weights: np.ndarray, gain: np.ndarray | float = 1.0
+    ) -> np.ndarray:
+        """Σ_m windows[i, m]·Σ_k weights[m, k]·gain[:, k]·t_k(i) at the first samples. ``(n, 3)``."""
+        spread = np.zeros((len(weights) + 3, len(self._rows), self.stored.shape[2]), np.float32)
+        rows = np.vstack([weights, np.broadcast_to(gain * _UNIT, (3, len(self)))])
+        spread[:, :, self.active] = rows.reshape(*spread.shape[:2], -1)
+        flat = spread[:-3].reshape(len(weights), -1)
+        return _combine(*_parts(windows), self.stored, self._rows, flat, spread[-3:])
 
 
 def _parts(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -161,9 +165,10 @@ def _combine(
     stored: np.ndarray,
     rows: np.ndarray,
     weights: np.ndarray,
+    gain: np.ndarray,
 ) -> np.ndarray:
     width, chunk = stored.shape[2], 512
-    out = np.zeros((len(stored), 3), np.float32)
+    out = np.zeros((len(starts) - 1, 3), np.float32)
     for first in prange((len(out) + chunk - 1) // chunk):
         local = np.empty(weights.shape[1], np.float32)
         for i in range(first * chunk, min(len(out), (first + 1) * chunk)):
@@ -176,9 +181,9 @@ def _combine(
                 colours, part = stored[rows[side, i]], local[side * width : (side + 1) * width]
                 red = green = blue = np.float32(0)
                 for k in range(width):
-                    red += part[k] * np.float32(colours[0, k])
-                    green += part[k] * np.float32(colours[1, k])
-                    blue += part[k] * np.float32(colours[2, k])
+                    red += part[k] * gain[0, side, k] * np.float32(colours[0, k])
+                    green += part[k] * gain[1, side, k] * np.float32(colours[1, k])
+                    blue += part[k] * gain[2, side, k] * np.float32(colours[2, k])
                 out[i, 0] += red
                 out[i, 1] += green
                 out[i, 2] += blue

@@ -152,7 +152,8 @@ class LandmarkTerm:
         gram = rows @ rows.T + np.eye(len(rows))
         residual = rows.T @ cho_solve(cho_factor(gram), misses * root[:, None])
         error = np.median(np.linalg.norm(misses[self.known], axis=1)) / self.model.width
-        return replace(fit, residual=residual, error=float(error))
+        doubt = np.hypot(np.median(self.noise), 0.3 if self.known.sum() < 20 else 0)
+        return replace(fit, residual=residual, error=float(error), doubt=float(doubt))
 
     def _root_weights(self, misses: np.ndarray, spread: np.ndarray) -> np.ndarray:
         limit = 2 * np.hypot(self.spread, self.noise)

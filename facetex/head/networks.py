@@ -9,6 +9,7 @@ from threading import Lock
 import cv2
 import numpy as np
 
+from facetex.head.bias import unbiased
 from facetex.head.profile import profile_side
 from facetex.head.tables import reference
 
@@ -78,7 +79,9 @@ class Networks:
                 return sorted(faces, key=lambda face: -face.size)
         return []
 
-    def landmarks(self, image: np.ndarray, face: Detection) -> tuple[np.ndarray, float]:
+    def landmarks(
+        self, image: np.ndarray, face: Detection, *, corrected: bool = True
+    ) -> tuple[np.ndarray, float]:
         """The ``(478, 2)`` landmarks and the network's logit that a face is there.
 
         A first pass centres the crop; the result is the mean of that crop's and its mirror's.
@@ -91,7 +94,8 @@ class Networks:
         side = 1.5 * max((high - low).real, (high - low).imag)
         crop = image, np.array([middle.real, middle.imag]), side, float(np.angle(across))
         (plain, first), (flipped, second) = self.run(*crop), self.run(*crop, flip=True)
-        return (plain + flipped[reference()["mirror"]]) / 2, (first + second) / 2
+        points = (plain + flipped[reference()["mirror"]]) / 2
+        return unbiased(points) if corrected else points, (first + second) / 2
 
     def steadied(self, image: np.ndarray, face: Detection) -> Detection | None:
         """A face detected again in a close crop and in its mirror image, which places it better."""

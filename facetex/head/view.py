@@ -8,8 +8,9 @@ import numpy as np
 from facetex.head.fit import Fit
 from facetex.imaging import formation
 from facetex.imaging.formation import Observation
+from facetex.imaging.noise import compression_level, noise_level
 from facetex.imaging.raster import Raster
-from facetex.imaging.resample import shrink
+from facetex.imaging.resample import shrink, spread_inward
 from facetex.io.images import Photo
 
 GRID_WIDTH = 190
@@ -25,7 +26,9 @@ OPEN_MOUTH = 0.25
 class View:
     """``image`` with the ``fit`` on it. Pixels that are not ``usable`` are missing data.
 
-    ``origin`` is where the crop's first pixel lies in the photo.
+    ``origin`` is where the crop's first pixel lies in the photo. ``noise`` is the deviation of
+    each channel, ``compression`` the same for JPEG's error, and ``blur`` a Gaussian's, in pixels,
+    beyond the pixel's own square.
     """
 
     image: np.ndarray
@@ -33,18 +36,21 @@ class View:
     usable: np.ndarray
     grey: bool = False
     origin: tuple[int, int] = (0, 0)
+    noise: float = 0.0
+    compression: float = 0.0
+    blur: float = 0.0
 
     @classmethod
-    def of(cls, photo: Photo, fit: Fit, *, hidden: np.ndarray | None = None) -> "View":
+    def of(
+        cls, photo: Photo, fit: Fit, *, hidden: np.ndarray | None = None, margin: float = 3
+    ) -> "View":
         """Crop a photo to the head. Transparent pixels and those marked ``hidden`` are unusable."""
-        left, top, right, bottom = fit.window(margin=3)
-        height, width = photo.shape
-        left, top = min(max(left, 0), width - 1), min(max(top, 0), height - 1)
-        window = left, top, min(max(right, left + 1), width), min(max(bottom, top + 1), height)
-        usable = photo.opacity(*window) > 0.5
-        if hidden is not None:
-            usable &= ~hidden[top : window[3], left : window[2]]
-        return cls(photo.region(*window), fit.cropped(left, top), usable, photo.grey, (left, top))
+        image, usable, origin = _crop(photo, fit.window(margin), hidden)
+        around = image, usable, origin
+        if fit.width < SHARP_WIDTH:  # A small head has no flat area to tell the noise by.
+            around = _crop(photo, fit.window(margin=20), hidden)
+        levels = noise_level(*around[:2]), compression_level(*around)
+        return cls(image, fit.cropped(*origin), usable, photo.grey, origin, *levels)
 
     def shrunk(self, factor: float) -> "View":
         """The view box-averaged by ``factor``; itself if that is 1 or less."""
@@ -56,7 +62,16 @@ class View:
             image=shrink(self.image, factor),
             fit=self.fit.scaled(1 / factor),
             usable=shrink(self.usable, factor) > 0.999,
+            noise=self.noise / factor,
+            compression=self.compression / factor,
+            blur=self.blur / factor,
         )
+
+    def degraded_by(self, noise: float, blur: float) -> "View":
+        """The same view, and what it has computed, known to have this noise and blur."""
+        view = replace(self)
+        vars(view).update(vars(self) | {"noise": noise, "blur": blur})
+        return view
 
     @property
     def refinement(self) -> int:
@@ -97,6 +112,14 @@ class View:
         )
         return model.mouth * np.float32(np.clip(gap / OPEN_MOUTH - 0.5, 0, 1))
 
+    @cached_property
+    def backdrop(self) -> tuple[np.ndarray, np.ndarray]:
+        """What lies behind the head's outline, guessed from around it, and that guess's spread."""
+        clear = self.usable & (shrink(self.raster.mask, self.refinement) < 0.03)
+        moments = spread_inward(np.dstack([self.image, (self.image**2).sum(axis=2)]), clear)
+        variance = moments[..., 3] - (moments[..., :3] ** 2).sum(axis=2)
+        return moments[..., :3], np.sqrt(variance.clip(0))
+
     def sample(self) -> tuple[np.ndarray, np.ndarray]:
         """The colour at each sample ``(F, 3)`` and its weight ``(F,)`` for stitching.
 
@@ -111,3 +134,16 @@ class View:
         )
         facing = mesh.to_samples(fit.camera.facing(fit.normals).clip(0))
         return values[:, :3], seen * facing * np.clip(values[:, 3] / 0.3 - 0.4, 0, 1)
+
+
+def _crop(
+    photo: Photo, window: tuple[int, int, int, int], hidden: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray, tuple[int, int]]:
+    """The part of a window that is in the photo: its pixels, which are usable, and its corner."""
+    last = np.array(photo.shape[::-1]) - 1
+    left, top = np.clip(window[:2], 0, last).tolist()
+    right, bottom = np.clip(window[2:], (left + 1, top + 1), last + 1).tolist()
+    usable = photo.opacity(left, top, right, bottom) > 0.5
+    if hidden is not None:
+        usable &= ~hidden[top:bottom, left:right]
+    return photo.region(left, top, right, bottom), usable, (left, top)

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from facetex.imaging.masks import around
 from facetex.mesh.poisson import grid_edges, solve_poisson
 
 MOST_UNKNOWNS = 6000
@@ -22,19 +23,6 @@ def inpaint(image: np.ndarray, hole: np.ndarray, reach: float = np.inf) -> np.nd
         window = around(hole, 2)
         result[window] = _membrane(result[window], hole[window], reach**-2)
     return result
-
-
-def around(mask: np.ndarray, margin: int) -> tuple[slice, slice]:
-    """The mask's bounding box, with a margin."""
-    x, y, width, height = cv2.boundingRect(mask.astype(np.uint8))
-    return np.s_[max(y - margin, 0) : y + height + margin, max(x - margin, 0) : x + width + margin]
-
-
-def grown(mask: np.ndarray, radius: float) -> np.ndarray:
-    """The pixels within ``radius`` of a mask; if that is negative, those so deep inside it."""
-    if radius < 0:
-        return ~grown(~mask, -radius)
-    return cv2.distanceTransform((~mask).astype(np.uint8), cv2.DIST_L2, 5) <= radius
 
 
 def _membrane(values: np.ndarray, hole: np.ndarray, screening: float) -> np.ndarray:

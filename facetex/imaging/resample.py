@@ -45,6 +45,15 @@ def blurred(image: np.ndarray, sigma: float) -> np.ndarray:
     return cv2.GaussianBlur(image, (0, 0), sigma, borderType=cv2.BORDER_REFLECT) if sigma else image
 
 
+def spread_inward(image: np.ndarray, known: np.ndarray, sigma: float = 0.8) -> np.ndarray:
+    """At every pixel of an ``(H, W, C)`` image, a mean of the nearest ones, weighted by ``known``."""
+    weight = known.astype(np.float32)[..., None]
+    sums = np.concatenate([image * weight, weight], axis=2)
+    layers = [blurred(sums, sigma), 1e-3 * blurred(sums, 3 * sigma), 1e-6 * sums.mean(axis=(0, 1))]
+    sums = layers[0] + layers[1] + layers[2]
+    return sums[..., :-1] / np.maximum(sums[..., -1:], 1e-20)
+
+
 def greyed(image: np.ndarray) -> np.ndarray:
     """The luminance in all three channels."""
     return np.repeat(image @ LUMINANCE[:, None], 3, axis=-1)

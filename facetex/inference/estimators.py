@@ -10,6 +10,7 @@ import numpy as np
 from facetex.database.database import Database
 from facetex.errors import InputError
 from facetex.head.view import View
+from facetex.inference.posterior import solve_posterior
 from facetex.inference.selection import Selection, select_patches
 
 
@@ -42,7 +43,7 @@ def _published(
 
 
 ESTIMATORS: dict[str, Callable[..., Estimate]] = {
-    "default": partial(_published, True, alpha=0.02),
+    "default": solve_posterior,
     "paper": partial(_published, True),
     "paper-basic": partial(_published, False),
 }

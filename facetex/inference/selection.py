@@ -62,12 +62,23 @@ def select_patches(
     candidates: int | None = None,
 ) -> Selection:
     """Minimise Σ_views (Σ_m E_m + α·Σ_mn C_mn + symmetry·Σ_m C_m,mirror(m)) over the examples."""
-    for name, value in (("alpha", alpha), ("symmetry", symmetry)):
-        if not (isinstance(value, int | float | np.number) and 0 <= float(value) < np.inf):
-            raise InputError(f"{name} must be a number from 0 up, not {value!r}")
+    check_weights(alpha=alpha, symmetry=symmetry)
     unary, normalisations = unary_costs(views, database, normalised, discrepancy)
     if candidates is None and len(database.layout.examples) > FULL_TABLES:
         candidates = CANDIDATES
+    return choose(database, unary, normalisations, alpha, iterations, symmetry, candidates)
+
+
+def choose(
+    database: Database,
+    unary: np.ndarray,
+    normalisations: list[Normalisation],
+    alpha: float,
+    iterations: int,
+    symmetry: float,
+    candidates: int | None,
+) -> Selection:
+    """Run belief propagation over all the examples, or over each patch's best ``candidates``."""
     shortlist = _shortlist(unary, candidates)
     edges, pairwise = pairwise_costs(
         database, normalisations, alpha, symmetry, None if candidates is None else shortlist
@@ -143,6 +154,13 @@ def pairwise_costs(
         ends, out = labels[mirrored], tables[mirrored]
         costs.compatibilities(terms, positions, ends, normalisations, symmetry, out)
     return edges, tables
+
+
+def check_weights(**values: float) -> None:
+    """Refuse any of these options that is not a finite number from 0 up."""
+    for name, value in values.items():
+        if not (isinstance(value, int | float | np.number) and 0 <= float(value) < np.inf):
+            raise InputError(f"{name} must be a number from 0 up, not {value!r}")
 
 
 def _shortlist(unary: np.ndarray, count: int | None) -> np.ndarray:

@@ -8,8 +8,13 @@ import numpy as np
 
 from facetex.head.model import HeadModel
 from facetex.head.view import View
-from facetex.imaging.resample import blurred, shrink
-from facetex.mesh.stitch import smoothed
+from facetex.imaging.reconcile import reconcile
+from facetex.imaging.resample import blurred, enlarge, shrink, spread_inward
+from facetex.inference.estimators import Estimate
+from facetex.inference.posterior import Posterior
+from facetex.inference.prior import near_face
+
+SOFTEN, OUTLINE, OUTLINE_DOUBT = 1.0, 0.1, 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,17 +26,58 @@ class Layer:
     zoom: int
 
 
+def layer_of(view: View, estimate: Estimate, zoom: int) -> Layer:
+    """The face to paste: as published for a patch selection, else made to agree with the pixels."""
+    if isinstance(estimate, Posterior):
+        return reconciled(view, estimate, zoom)
+    return rendered(view, estimate.texture(), zoom)
+
+
 def rendered(view: View, texture: np.ndarray, zoom: int) -> Layer:
-    """The face in its observed pose, fading out beyond the narrow face and in an open mouth."""
-    model, finer = view.fit.model, -(-view.refinement // zoom)
-    fit = view.fit.scaled(zoom * finer)
-    raster = fit.raster(tuple(np.multiply(view.usable.shape, zoom * finer)))
-    colours = raster.finer(model.mesh).paint(texture)
-    inside = cv2.distanceTransform(raster.mask.view(np.uint8), cv2.DIST_L2, 3) / fit.camera.scale
-    opacity = raster.paint(face_opacity(model) * (1 - view.gape)) * np.minimum(inside / 0.25, 1)
-    opacity = np.minimum(opacity, blurred(opacity, 0.1 * fit.camera.scale))
-    weighted, opacity = shrink(colours * opacity[..., None], finer), shrink(opacity, finer)
-    return Layer(weighted / np.maximum(opacity, 1e-6)[..., None], opacity, zoom)
+    """The face in its observed pose, fading out at its outline, beyond the narrow face and in an
+    open mouth."""
+    colours, opacity = _drawn(view, texture, zoom)
+    inward = blurred(opacity, 0.15 * zoom * view.fit.camera.scale)
+    return Layer(colours, np.minimum(opacity, np.clip(2.2 * inward - 1.1, 0, 1)), zoom)
+
+
+def reconciled(view: View, posterior: Posterior, zoom: int) -> Layer:
+    """The whole crop: the face where the examples explain it, a smooth interpolation elsewhere."""
+    evidence, per_centimetre = posterior.evidence[0], zoom * view.fit.camera.scale
+    colours, opacity = _drawn(view, posterior.texture(), zoom)
+    # The least error comes from averaging over where the features may really be.
+    doubt = SOFTEN * view.fit.doubt * (1 - posterior.detail) * per_centimetre
+    colours = blurred(colours, doubt if doubt > 0.3 else 0)
+    opacity = blurred(opacity, np.hypot(OUTLINE, OUTLINE_DOUBT * view.fit.doubt) * per_centimetre)
+    ratio = view.fit.width / evidence.view.fit.width
+    alien = evidence.on_grid(1 - 1 / evidence.surprise)
+    opacity *= 1 - cv2.resize(alien, opacity.shape[::-1], interpolation=cv2.INTER_LINEAR)
+    blur = evidence.view.blur * ratio
+    image = reconcile(
+        view.image, view.usable, colours, opacity, noise=posterior.noise(view), blur=blur
+    )
+    # The crop reaches at least two pixels beyond the head, except where the photo ends.
+    near = np.atleast_2d(blurred(shrink(opacity, zoom), 1.0 + 0.02 * view.fit.width))
+    return Layer(image, enlarge(np.minimum(30 * near, 1), zoom, cv2.INTER_LINEAR), zoom)
+
+
+def _drawn(view: View, texture: np.ndarray, zoom: int) -> tuple[np.ndarray, np.ndarray]:
+    """The head's colours, carried a little past its outline, and the opacity of its face."""
+    model, finer = view.fit.model, max(1, round(view.refinement / zoom))
+    raster = view.raster
+    if zoom * finer != view.refinement:
+        raster = view.fit.scaled(zoom * finer).raster(
+            tuple(np.multiply(view.usable.shape, zoom * finer))
+        )
+    colours, cover = (
+        shrink(raster.finer(model.mesh).paint(texture), finer),
+        shrink(raster.mask, finer),
+    )
+    step = max(1, round(0.2 * zoom * view.fit.camera.scale))
+    small = [shrink(part, step) for part in (colours, cover)]
+    around = spread_inward(small[0] / np.maximum(small[1], 1e-3)[..., None], small[1])
+    colours += (1 - cover[..., None]) * cv2.resize(around, cover.shape[::-1])
+    return colours, shrink(raster.paint(face_opacity(model) * (1 - view.gape)), finer)
 
 
 def paste(canvas: np.ndarray, layer: Layer, origin: tuple[int, int], scale: float) -> None:
@@ -53,4 +99,4 @@ def paste(canvas: np.ndarray, layer: Layer, origin: tuple[int, int], scale: floa
 @lru_cache(maxsize=4)
 def face_opacity(model: HeadModel) -> np.ndarray:
     """Per vertex: 1 on the narrow face, falling to 0 over about a centimetre beyond it."""
-    return np.minimum(2 * smoothed(model.mesh, model.face, 60), 1) ** 2
+    return np.minimum(2 * near_face(model), 1) ** 2

@@ -1,5 +1,6 @@
 """What the tasks share at the door: photos read, faces chosen, heads fitted."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +9,10 @@ import numpy as np
 from facetex.database.database import Database
 from facetex.errors import InputError
 from facetex.head.fit import Fit
+from facetex.head.view import SHARP_WIDTH, View
+from facetex.inference.alignment import align
 from facetex.io.images import ImageSource, Photo, read_photo
+from facetex.tasks.fits import load_fits
 from facetex.tasks.locate import fit_sightings, sight_faces
 
 
@@ -28,12 +32,14 @@ def fit_people(
     landmarks: Any = None,
     box: Any = None,
     face: Any = None,
-    fit: Fit | Sequence[Fit] | None = None,
+    fit: Fit | Sequence[Fit] | str | os.PathLike[str] | None = None,
 ) -> list[list[Fit]]:
     """For each person, one fit a photo. There is one person, unless ``face`` is "all".
 
     With several photos, ``landmarks``, ``box`` and ``fit`` are lists with an item for each.
     """
+    if isinstance(fit, str | os.PathLike):
+        return [load_fits(fit, database.model, photos)]
     if fit is not None:
         return [_each("fit", fit, len(photos))]
     if face == "all" and len(photos) > 1:
@@ -46,7 +52,18 @@ def fit_people(
             photos, *choices, _each("face", faces, len(photos)), strict=True
         )
     ]
-    return [fit_sightings(photos, database.model, seen) for seen in zip(*sightings, strict=True)]
+    people = [fit_sightings(photos, database.model, seen) for seen in zip(*sightings, strict=True)]
+    return [
+        [aligned(*pair, database) for pair in zip(photos, fits, strict=True)] for fits in people
+    ]
+
+
+def aligned(photo: Photo, fit: Fit, database: Database, hidden: np.ndarray | None = None) -> Fit:
+    """The fit refined against the pixels, unless the face is large enough for its landmarks."""
+    if fit.width >= SHARP_WIDTH and fit.doubt < 0.1:
+        return fit
+    view = View.of(photo, fit, hidden=hidden)
+    return align(view, database).cropped(-view.origin[0], -view.origin[1])
 
 
 def _each(name: str, value: Any, count: int) -> list[Any]:

@@ -1,5 +1,6 @@
 """What every task returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -15,6 +16,7 @@ from facetex.imaging.resample import greyed, shrink
 from facetex.inference.estimators import Estimate
 from facetex.io.files import PathLike, check_output, check_suffix
 from facetex.io.images import IMAGE_SUFFIXES, Photo, write_image
+from facetex.tasks.fits import FIT_SUFFIX, save_fits
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,7 @@ class Face:
     photos, views : the inputs, and each one's crop with the fit on it.
     estimate : the solver's output, from which textures are made.
     mask : in the first photo, the pixels that were replaced, if the task replaces any.
+    draw : makes the picture again from another estimate.
     """
 
     image: np.ndarray
@@ -37,6 +40,7 @@ class Face:
     method: str = "default"
     alpha: np.ndarray | None = None
     mask: np.ndarray | None = None
+    draw: Callable[[Estimate], np.ndarray] | None = None
 
     def __repr__(self) -> str:
         height, width = self.image.shape[:2]
@@ -94,11 +98,22 @@ class Face:
         return shrink(image, 2)
 
     def save(self, path: PathLike) -> None:
-        """Write the picture, or for .glb, .obj and .ply the textured head."""
+        """Write the picture, for .glb, .obj and .ply the textured head, or for .fit the fits."""
         check_output(path, [photo.name for photo in self.photos])
-        if check_suffix(path, (*IMAGE_SUFFIXES, ".glb", ".obj", ".ply")) in IMAGE_SUFFIXES:
+        suffix = check_suffix(path, (*IMAGE_SUFFIXES, ".glb", ".obj", ".ply", FIT_SUFFIX))
+        if suffix in IMAGE_SUFFIXES:
             write_image(path, self.image, self.alpha)
+        elif suffix == FIT_SUFFIX:
+            save_fits(path, self.fits, self.photos)
         else:
             from facetex.tasks.export import export_head
 
             export_head(self, path)
+
+    def save_texture(self, path: PathLike, size: int | None = None) -> None:
+        """Write the UV texture as a picture, by default as large as in an exported head."""
+        from facetex.tasks.export import uv_texture
+
+        check_output(path, [photo.name for photo in self.photos])
+        check_suffix(path, IMAGE_SUFFIXES)
+        write_image(path, uv_texture(self, size))

@@ -4,14 +4,18 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from facetex.database.database import Database
 from facetex.head.fit import Fit
 from facetex.head.view import View
-from facetex.imaging.resample import enlarge, greyed
-from facetex.inference.estimators import checked_options, estimate
+from facetex.imaging.reconcile import denoised
+from facetex.imaging.resample import enlarge, greyed, spread_inward
+from facetex.inference.estimators import Estimate, checked_options, estimate
+from facetex.inference.posterior import Posterior
 from facetex.io.files import PathLike
-from facetex.io.images import ImageSource, check_output_size
-from facetex.tasks.compose import paste, rendered
+from facetex.io.images import ImageSource, Photo, check_output_size
+from facetex.tasks.compose import layer_of, paste
 from facetex.tasks.inputs import fit_people, read_photos
 from facetex.tasks.load import load_database
 from facetex.tasks.result import Face
@@ -44,13 +48,44 @@ def super_resolve(
     check_output_size(photo.shape, scale)
     people = fit_people(photos, database, landmarks=landmarks, box=box, face=face, fit=fit)
 
-    image = enlarge(photo.pixels, scale).clip(0, 1)
-    for fits in reversed(people):  # The largest face comes last, and is the one that is returned.
+    others = []
+    for fits in people:
         views = tuple(map(View.of, photos, fits))
-        solved = estimate(views, database, method, **options)
-        paste(image, rendered(views[0], solved.texture(), math.ceil(scale)), views[0].origin, scale)
+        others.append((views, estimate(views, database, method, **options)))
+    (views, solved), *smaller = others
+    image = _background(
+        photo, scale, solved.noise(views[0]) if isinstance(solved, Posterior) else 0
+    )
+    for other, its_estimate in smaller:
+        paste(image, layer_of(other[0], its_estimate, math.ceil(scale)), other[0].origin, scale)
+
+    view, zoom = views[0], math.ceil(scale)
+    left, top = (int(start * scale) for start in view.origin)
+    height, width = (math.ceil(size * scale) + 2 for size in view.usable.shape)
+    window = np.s_[top : top + height, left : left + width]
+    behind = image[window].copy()
+
+    def draw(estimate: Estimate, canvas: np.ndarray | None = None) -> np.ndarray:
+        canvas = image.copy() if canvas is None else canvas
+        canvas[window] = behind
+        paste(canvas, layer_of(view, estimate, zoom), view.origin, scale)
+        if photo.grey:
+            canvas[:] = greyed(canvas)
+        return canvas
+
     alpha = None
     if photo.alpha is not None:
         alpha = enlarge(photo.opacity(0, 0, *photo.shape[::-1]), scale).clip(0, 1)
-    image = greyed(image) if photo.grey else image
-    return Face(image, tuple(photos), views, database, solved, method, alpha)
+    return Face(
+        draw(solved, image), tuple(photos), views, database, solved, method, alpha, draw=draw
+    )
+
+
+def _background(photo: Photo, scale: float, noise: float) -> np.ndarray:
+    """The photo interpolated bicubically, less its noise and whatever lies under transparency."""
+    pixels = photo.pixels
+    if photo.alpha is not None:
+        opacity = photo.opacity(0, 0, *photo.shape[::-1])
+        pixels = np.where(opacity[..., None] > 0, pixels, spread_inward(pixels, opacity))
+    image = enlarge(denoised(pixels, noise), scale)
+    return image.clip(0, 1, out=image)

@@ -1,0 +1,60 @@
+"""Make an enlarged picture agree with the small image that it came from."""
+
+import cv2
+import numpy as np
+
+from facetex.imaging.resample import blurred, enlarge, shrink, spread_inward
+
+FOREGROUND_SHARE = 0.3
+"""Where a pixel mixes both, how readily the foreground changes, beside the background's 1."""
+ROUNDS = 4
+CAUTION = 1.6
+"""What the face leaves unexplained is mostly noise, so it is denoised as if that were stronger."""
+
+
+def reconcile(
+    small: np.ndarray,
+    usable: np.ndarray,
+    colours: np.ndarray,
+    opacity: np.ndarray,
+    *,
+    noise: float = 0.0,
+    blur: float = 0.0,
+) -> np.ndarray:
+    """Lay ``colours`` over a smooth background so that degrading the result gives ``small``.
+
+    ``colours`` and ``opacity`` are a whole number of times as large. The background is unmixed
+    from the pixels; what then still differs, less its noise, is spread back smoothly.
+    """
+    zoom, opacity = len(colours) // len(small), opacity[..., None]
+
+    def degraded(image: np.ndarray) -> np.ndarray:
+        return np.atleast_3d(blurred(shrink(image, zoom), blur))
+
+    image, open_share = colours * opacity, 1 - degraded(opacity)
+    behind = (small - degraded(image)) / np.maximum(open_share, 1e-3)
+    known = open_share**2 * usable[..., None]
+    around = spread_inward(behind, (known**2 * (open_share > 0.3))[..., 0], 0.6)
+    behind = denoised((behind * known + 0.02 * around) / (known + 0.02), noise)
+    image += (1 - opacity) * enlarge(behind, zoom)
+
+    target = degraded(image)
+    target += denoised((small - target) * usable[..., None], CAUTION * noise)
+    freedom = 1 - (1 - FOREGROUND_SHARE) * opacity
+    step = (1.3 if zoom > 1 else 1.0) / degraded(freedom)
+    for _ in range(ROUNDS):
+        image += freedom * enlarge((target - degraded(image)) * step, zoom)
+    return image
+
+
+def denoised(image: np.ndarray, noise: float) -> np.ndarray:
+    """Shrink each band of detail toward zero where it is no stronger than the noise (Wiener)."""
+    if noise < 1 / 255:
+        return image
+    result, coarser = np.zeros_like(image), cv2.cvtColor(image, cv2.COLOR_RGB2YCrCb)
+    for sigma, share in ((0.8, 0.62), (1.6, 0.06), (3.2, 0.012)):  # Each band's share of the noise.
+        smooth = blurred(coarser, sigma)
+        band, coarser = coarser - smooth, smooth
+        floor = np.float32(0.5 * share * noise**2)
+        result += band * (1 - floor / np.maximum(blurred(band**2, 1.5 * sigma), floor))
+    return cv2.cvtColor(result + coarser, cv2.COLOR_YCrCb2RGB)

@@ -1,0 +1,117 @@
+"""Refine a fit against the pixels, through image formation and the texture prior.
+
+A small change δ of pose and shape changes the pixels by J·δ. Each round adds J·Σ·Jᵀ to the
+regression's covariance, so that shape and texture compete for the residual by their priors, and
+then moves the fit by the posterior mean of δ.
+"""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from scipy import sparse
+
+from facetex.database.database import Database
+from facetex.head.fit import POSE, Fit, Probes
+from facetex.head.fitting import EXPRESSION_SPREAD
+from facetex.head.tables import landmark_table
+from facetex.head.view import View
+from facetex.imaging.resample import enlarge
+from facetex.inference.evidence import Evidence, gather_evidence
+from facetex.inference.prior import OPPONENT
+from facetex.inference.quality import assessed_evidence
+from facetex.inference.regression import Motion, solve_weights, texture_from
+
+LEAST_DOUBT, VAGUENESS, SHIFT = 0.05, 4.0, 0.5
+"""Landmarks err together: each counts as this many times the doubt off, and all shift at once."""
+TURN, IDENTITY, EXPRESSION, BEND = 0.15, 1.0, 0.6 * EXPRESSION_SPREAD, 0.5
+"""How far the pixels may move the pose in radians, the coefficients, and the residual's."""
+ROUNDS = 3
+CELLS_ACROSS = 44
+
+
+def align(view: View, database: Database) -> Fit:
+    """The most probable fit near the view's, given its pixels and the fit's ``doubt``."""
+    evidence = assessed_evidence(view, database)
+    working = evidence.view
+    start, ratio = working.fit, view.fit.width / working.fit.width
+    doubt = np.hypot(start.doubt, LEAST_DOUBT)
+    root, bend = _prior_root(start, doubt), np.float32(BEND)
+    step = np.zeros(len(root) + start.residual.size, np.float32)
+    dual, surprise = np.zeros_like(working.image), np.zeros(working.usable.shape, np.float32)
+    for round_ in range(ROUNDS + 2 * (doubt > 0.15) + 2 * (doubt > 0.35) - (doubt < 0.07)):
+        if round_:
+            evidence = gather_evidence(working, database)
+        pixels = evidence.index
+        if not round_:
+            weights = np.zeros((evidence.windows.shape[1], evidence.features.shape[2]), np.float32)
+        motion = _motion(evidence, texture_from(evidence, weights, database, coarse=True), root)
+        evidence.residual += motion.forward(step)
+        evidence.dual, evidence.surprise = dual[pixels], np.maximum(surprise[pixels], 1)
+        (weights,) = solve_weights([evidence], database, motion)
+        step = motion.backward(evidence.dual)
+        evidence.reweigh()
+        dual, surprise = evidence.on_grid(evidence.dual), evidence.on_grid(evidence.surprise)
+        fit = start.stepped(root @ step[: len(root)])
+        residual = start.residual + bend * step[len(root) :].reshape(2, -1).T
+        fit = replace(fit, expression=fit.expression.clip(-0.15, 1), residual=residual)
+        working = replace(working, fit=fit)
+    return replace(working.fit, doubt=start.doubt / 2).scaled(ratio)
+
+
+def _prior_root(fit: Fit, doubt: float) -> np.ndarray:
+    """A square root of the covariance that vague landmarks leave on pose and shape."""
+    probes = Probes.at(fit.model, landmark_table(fit.model, 68).points)
+    rows = probes.linearise(fit)[1].reshape(136, -1) / (fit.camera.scale * VAGUENESS * doubt)
+    spreads = [
+        [TURN] * 3,
+        [10] * 3,
+        [IDENTITY] * len(fit.identity),
+        [EXPRESSION] * len(fit.expression),
+    ]
+    covariance = np.linalg.inv(rows.T @ rows + np.diag(np.concatenate(spreads) ** -2.0))
+    covariance[[POSE - 2, POSE - 1], [POSE - 2, POSE - 1]] += (SHIFT * doubt) ** 2
+    return np.linalg.cholesky(covariance).astype(np.float32)
+
+
+def _motion(evidence: Evidence, colours: np.ndarray, root: np.ndarray) -> Motion:
+    """J = −Σ ∇image·(motion of the surface), summed over a few cells in each pixel."""
+    view, pixels = evidence.view, evidence.seen.pixels
+    fit, raster, (height, width) = view.fit, view.raster, view.usable.shape
+    image = enlarge(view.backdrop[0], view.refinement, cv2.INTER_LINEAR)
+    cv2.copyTo(raster.paint(colours), raster.mask.view(np.uint8), image)
+    split = max(1, round(CELLS_ACROSS / fit.width))
+    size = width * split, height * split
+    slopes = [
+        cv2.resize(cv2.Sobel(image, -1, *order, ksize=1), size, interpolation=cv2.INTER_AREA)
+        for order in ((1, 0), (0, 1))
+    ]
+    # A cell on the outline moves with the surface beside it.
+    triangle = cv2.dilate(raster.triangle.astype("f4"), np.ones((5, 5), np.uint8))
+    triangle = np.where(raster.mask, raster.triangle, triangle).astype("f4")
+    triangle = cv2.resize(triangle, size, interpolation=cv2.INTER_NEAREST_EXACT).astype(int)
+    within = np.mgrid[:split, :split].reshape(2, 1, -1)
+    cells = tuple(pixels.T[::-1, :, None] * split + within)
+    slope = np.stack([each[cells] @ OPPONENT.T for each in slopes], axis=-1)
+    slope *= (triangle[cells] >= 0)[..., None, None] * np.float32(-0.5 * view.refinement / split**2)
+
+    vertices = raster.triangles[triangle[cells].ravel(), 0]
+    probes = Probes.at(
+        fit.model, sparse.eye_array(len(fit.vertices), format="csr", dtype="f4")[vertices]
+    )
+    moves = probes.linearise(fit)[1].reshape(len(pixels), 2 * split**2, -1)
+    modes = slope.transpose(0, 2, 1, 3).reshape(len(pixels), 3, -1) @ moves
+    # The residual's bumps act along the camera's x and y.
+    cell = np.broadcast_to(
+        np.arange(len(vertices)).reshape(-1, 1, split**2), (len(pixels), 3, split**2)
+    )
+    starts = np.arange(0, cell.size + 1, split**2)
+    reach = np.float32(BEND * fit.camera.scale)
+    blocks = [
+        sparse.csr_array(
+            (sign * reach * slope[..., axis].transpose(0, 2, 1).ravel(), cell.ravel(), starts)
+        )
+        @ probes.basis
+        for axis, sign in ((0, 1), (1, -1))
+    ]
+    return Motion(modes.reshape(3 * len(pixels), -1) @ root, sparse.hstack(blocks, format="csr"))

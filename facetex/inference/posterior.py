@@ -1,0 +1,126 @@
+"""The default estimator: regression for what the pixels determine, real patches for the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from facetex.database.database import Database
+from facetex.errors import InputError
+from facetex.head.view import View
+from facetex.inference import regression
+from facetex.inference.costs import observation_costs
+from facetex.inference.evidence import Evidence
+from facetex.inference.normalisation import normalise
+from facetex.inference.quality import assessed_evidence
+from facetex.inference.selection import Selection, check_weights, choose
+from facetex.mesh.mesh import interpolation
+from facetex.mesh.stitch import smoothed
+
+DETAIL = 0.8
+CANDIDATES, PROBE_STEP = 16, 17
+DETAIL_ROUNDS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    """The regression's weights for each view, and the settings that add detail to them."""
+
+    database: Database
+    evidence: tuple[Evidence, ...]
+    weights: tuple[np.ndarray, ...]
+    detail: float
+    alpha: float
+    iterations: int
+    symmetry: float
+
+    @cached_property
+    def mean(self) -> np.ndarray:
+        """The estimate with no added detail, in the first view's colours. Shape ``(F, 3)``."""
+        return regression.texture_from(self.evidence[0], self.weights[0], self.database)
+
+    @cached_property
+    def selection(self) -> Selection:
+        """Real patches that resemble the mean and fit together, by belief propagation."""
+        database, members = self.database, self.database.patches.members
+        probes = np.arange(0, members.shape[1], PROBE_STEP * members.shape[1] // 52_000 or 1)
+        operator = interpolation(probes[:, None], np.ones((len(probes), 1)), len(self.mean))
+        examples, mean = database.examples.project(operator), self.mean[probes]
+        colours = normalise(mean, examples, database.model.face[probes])
+        counts = members[:, probes] * np.float32(members.shape[1] / len(probes))
+        unary = observation_costs(mean, examples, counts, colours)
+        options = self.alpha, self.iterations, self.symmetry
+        return choose(database, unary, [colours], *options, CANDIDATES)
+
+    @cached_property
+    def fine_detail(self) -> np.ndarray:
+        """What the real patches have beyond the mean at scales under about 3 mm. ``(F, 3)``."""
+        mesh = self.database.model.mesh
+        change = self.selection.texture(blend=self.database.layout.feathering) - self.mean
+        return change - mesh.to_samples(smoothed(mesh, change[: len(mesh.vertices)], DETAIL_ROUNDS))
+
+    def texture(self, view: int = 0) -> np.ndarray:
+        """The whole ``(F, 3)`` texture, in the colours of one of the views."""
+        own, first = self.evidence[view], self.evidence[0]
+        mean = (
+            regression.texture_from(own, self.weights[view], self.database) if view else self.mean
+        )
+        if not self.detail:
+            return mean.clip(0, 1)
+        gain = own.normalisation.deviation / first.normalisation.deviation
+        return (mean + np.float32(self.detail) * gain * self.fine_detail).clip(0, 1)
+
+    def noise(self, view: View) -> float:
+        """The first view's estimated noise, at the size at which it was given."""
+        working = self.evidence[0].view
+        return working.noise * view.fit.width / working.fit.width
+
+    def with_detail(self, detail: float) -> "Posterior":
+        """The same solution with more or less detail, at no cost."""
+        other = replace(self, detail=_checked_detail(detail))
+        vars(other).update({name: value for name, value in vars(self).items() if name != "detail"})
+        return other
+
+    def sample(self, seed: int) -> "Posterior":
+        """Another texture that explains the pixels as well: a draw from the posterior."""
+        weights = regression.sample_weights(self.evidence, self.database, seed)
+        return replace(self, weights=tuple(weights))
+
+
+def solve_posterior(
+    views: Sequence[View],
+    database: Database,
+    *,
+    detail: float = DETAIL,
+    alpha: float = 0.02,
+    iterations: int = 10,
+    symmetry: float = 0.1,
+    blur: float | None = None,
+    seed: int | None = None,
+) -> Posterior:
+    """Estimate the texture from all the views.
+
+    Parameters
+    ----------
+    detail : from 0, the least error, to 1, where the finest scales are wholly real patches.
+    alpha, iterations, symmetry : for the belief propagation that chooses those patches.
+    blur : the views' Gaussian blur in pixels; by default it is estimated from each.
+    seed : if given, draw one plausible texture in place of the most probable.
+    """
+    check_weights(alpha=alpha, symmetry=symmetry, blur=blur or 0, seed=seed or 0)
+    detail = _checked_detail(detail)
+    if database.patches.mirror is None:
+        symmetry = 0
+    evidence = [assessed_evidence(view, database, blur) for view in views]
+    weights = regression.solve_robustly(evidence, database)
+    solved = Posterior(
+        database, tuple(evidence), tuple(weights), detail, alpha, iterations, symmetry
+    )
+    return solved if seed is None else solved.sample(int(seed))
+
+
+def _checked_detail(detail: float) -> float:
+    if not (isinstance(detail, int | float | np.number) and 0 <= float(detail) <= 1):
+        raise InputError(f"detail must be a number from 0 to 1, not {detail!r}")
+    return float(detail)

@@ -1,0 +1,50 @@
+"""Where covered landmarks are, given the others and the shapes of the database's people."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from facetex.database.database import Database, Entry
+from facetex.head.fit import Fit, Probes
+from facetex.head.model import HeadModel
+from facetex.head.tables import landmark_table, reference
+from facetex.inference.completion import regularised_coefficients
+
+LANDMARKS = 478
+KAPPA = 20.0
+"""Neighbouring landmarks share their errors, so together they count for this much less."""
+JITTER, GUESSED = 0.08, 6.0
+"""Centimetres by which any landmark is off, and how many times more one that is covered."""
+
+
+def completed_landmarks(
+    points: np.ndarray, covered: np.ndarray, fit: Fit, database: Database
+) -> np.ndarray:
+    """The ``(478, 2)`` points of the likeliest mix of shapes, in the fit's pose and expression."""
+    probes, model = _probes(database.model), database.model
+    people = {entry.subject: entry for entry in (database.entries[i] for i in database.active)}
+    shapes = np.array([_shape(model, entry) for entry in people.values() if entry.shots])
+    if not len(shapes):
+        return points
+    shapes = np.concatenate([shapes, shapes[:, reference()["mirror"]] * (-1, 1, 1)])
+    shapes += probes.positions(Fit.of(model, fit.camera, (), fit.expression)) - probes.mean
+    flat = fit.camera.project(shapes.reshape(-1, 3))[:, :2].reshape(len(shapes), -1, 2)
+    mean, scale = flat.mean(axis=0), fit.camera.scale
+    centred = mean - mean.mean(axis=0)
+    shifts = np.broadcast_to(0.4 * scale * np.eye(2)[:, None], (2, *mean.shape))
+    similarity = [*shifts, 0.05 * centred, centred[:, ::-1] * (0.05, -0.05)]
+    modes = np.concatenate([(flat - mean) / len(flat) ** 0.5, similarity])
+    spread = np.hypot(landmark_table(model, LANDMARKS).spread, JITTER) * scale
+    spread = (spread * np.where(covered, GUESSED, 1))[:, None]
+    basis, offsets = (modes / spread).reshape(len(modes), -1).T, ((points - mean) / spread).ravel()
+    return mean + np.tensordot(regularised_coefficients(basis, offsets, KAPPA), modes, 1)
+
+
+@lru_cache(maxsize=4)
+def _probes(model: HeadModel) -> Probes:
+    return Probes.at(model, landmark_table(model, LANDMARKS).points)
+
+
+@lru_cache(maxsize=1024)
+def _shape(model: HeadModel, entry: Entry) -> np.ndarray:
+    return _probes(model).positions(Fit.unpack(model, entry.shots[0].packed_fit))
