@@ -16,6 +16,12 @@ from facetex.head.tables import reference
 CROP = 256
 TILE, TILE_OVERLAP = 1280, 160
 SMALLEST_FACE = 10
+SURE = 0.9
+"""The detector passes this score on an upright face, and next to never on a tilted one."""
+SEARCHES = (((0,), np.inf, 0.6), ((45, -45, 90, -90, 180), 700, 0.85))
+"""The tilts in degrees, the longest side to which the photo is zoomed, and the least score."""
+SURROUND = (40, 40, 40)
+"""What the networks see beyond the photo. Repeating the edge would hide a tightly cropped face."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,14 +69,17 @@ class Networks:
         If ``thorough`` it goes two levels past the first find, to count smaller faces too.
         """
         longest = max(image.shape[:2])
-        for tilts, limit in (((0,), np.inf), ((45, -45, 90, -90, 180), 700)):
+        for tilts, limit, least in SEARCHES:
             faces: list[Detection] = []
-            patience, zoom = 2 * thorough, 160 / longest
+            patience, zoom = 2 * thorough, min(160 / longest, 5)
             while patience >= 0 and zoom * longest < limit:
                 found = [face for tilt in tilts for face in self._scan(image, zoom, tilt)]
                 for face in sorted(found, key=lambda face: -face.score):
-                    if self._is_new(face, faces) and self._is_face(image, face):
-                        faces.append(face)
+                    if not self._is_new(face, faces):
+                        continue
+                    face = self._levelled(image, face)
+                    if face.score > least and self._is_new(face, faces):
+                        faces += [face] * self._is_face(image, face)
                 patience -= bool(faces)
                 if zoom * SMALLEST_FACE > (60 if longest < 400 and not faces else 14):
                     break
@@ -144,9 +153,26 @@ class Networks:
                     if ((spots[0] > -1) & (spots[0] < size)).all():
                         yield Detection(spots[0], row[2:4].max() / zoom, spots[1:], float(row[14]))
 
+    def _levelled(self, image: np.ndarray, face: Detection) -> Detection:
+        """The face at its true tilt. The detector finds tilted faces, but calls them upright."""
+        if face.score > SURE:
+            return face
+        best = face
+        for tilt in np.radians([0, 45, -45, 90, -90, 135, -135, 180]):
+            axes = np.array([[np.cos(tilt), -np.sin(tilt)], [np.sin(tilt), np.cos(tilt)]])
+            axes *= (step := face.size / 60)
+            origin = face.centre - axes @ np.full(2, 47.5)
+            for seen in self._scan(_warp(image, axes, origin, (96, 96)), 1, 0):
+                if seen.score > max(best.score, SURE) and np.linalg.norm(seen.centre - 47.5) < 24:
+                    centre, points = (p @ axes.T + origin for p in (seen.centre, seen.points))
+                    best = Detection(centre, seen.size * step, points, seen.score)
+        return best
+
     def _is_face(self, image: np.ndarray, face: Detection) -> bool:
         """A doubtful detection needs the second network's agreement."""
-        if face.score > (0.75 if profile_side(face.points) else 0.85):  # It knows no profiles.
+        fills_the_frame = face.size > 0.7 * max(image.shape[:2])
+        # That network knows no profiles, and doubts a thumbnail that shows nothing but the face.
+        if face.score > (0.75 if profile_side(face.points) else 0.8 if fills_the_frame else 0.85):
             return True
         return self.run(image, face.centre, 1.5 * face.size, face.roll)[1] > 0
 
@@ -176,4 +202,4 @@ def _warp(
         part = cv2.convertScaleAbs(part, alpha=255 / 65535 if part.dtype == np.uint16 else 255)
     matrix = np.column_stack([axes, origin - low - (shrink - 1) / 2]) / shrink
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(part, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.warpAffine(part, matrix, size, flags=flags, borderValue=SURROUND)
