@@ -28,7 +28,7 @@ def face_pictures(face: Face) -> list[Picture]:
     head = Head(face.database.model.mesh, face.texture, face.vertices)
     return [
         Picture(face.image, "Before and after", sizes, before=photo.pixels if aligned else None),
-        Picture(head, "The head", "Drag to turn it"),
+        Picture(head, "The head", "drag to turn it"),
     ]
 
 

@@ -172,7 +172,7 @@ class Panel:
                 errors.append(error)
                 if name in self._tiles:
                     self._tiles[name].fade()
-        self._grid.children = [cell for tile in self._tiles.values() for cell in tile.cells]
+            self._grid.children = [cell for tile in self._tiles.values() for cell in tile.cells]
         self._text.value = "".join(f"<p>{escape(note)}</p>" for note in notes if note)
         self._report(errors[0] if errors else None)
 
@@ -208,10 +208,12 @@ class _Tile:
             screen, caption = self.cells[index].children
             screen.show(picture)
             caption.value = f"<b>{escape(picture.title)}</b>{escape(picture.note)}"
+            self.cells[index].layout.grid_area = f"auto / span {picture.span}"
             self.cells[index].remove_class("facetex-stale")
         self._shown = result
 
     def fade(self) -> None:
+        self._shown = None
         for cell in self.cells:
             cell.add_class("facetex-stale")
 
@@ -223,8 +225,7 @@ class _Tile:
         screen = screen or (Viewer() if isinstance(picture.content, Head) else Canvas())
         if isinstance(screen, Viewer):
             screen.cameras = self._cameras
-        layout = {"grid_column": f"span {picture.span}"}
-        return widgets.VBox([screen, widgets.HTML()], layout=layout, _dom_classes=["facetex-tile"])
+        return widgets.VBox([screen, widgets.HTML()], _dom_classes=["facetex-tile"])
 
 
 def watched() -> bool:

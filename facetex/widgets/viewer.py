@@ -46,7 +46,7 @@ class Viewer(Box):
         else:
             attributes = self.surface.geometry.attributes
             attributes["color"].array = to_bytes(head.colours)
-            if head.shape is not last.shape:
+            if not np.array_equal(head.shape, last.shape):
                 attributes["position"].array = _drawn(head).vertices
         self._head = head
 

@@ -1,26 +1,27 @@
 """Notebook 04: min-sum belief propagation on three nodes, then on a face (section 4.4)."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from facetex.database.database import Database
 from facetex.inference.belief import energy, min_sum
 from facetex.inference.selection import Selection, select_patches
 from facetex.widgets import controls, paint
 from facetex.widgets.canvas import Click
 from facetex.widgets.charts import Chart
 from facetex.widgets.lessons.database import example_name, patch_images
-from facetex.widgets.lessons.trial import Trial
+from facetex.widgets.lessons.trial import Trial, trial_panel
 from facetex.widgets.paint import BLUE, GOLD, GREY, ORANGE
 from facetex.widgets.panel import Panel
 from facetex.widgets.pictures import BACKDROP, INK, Figure, Picture, colour
 
 UNARY = ((0, 3), (2, 1), (0, 2))
-SHOWN = 6
+SHOWN, THUMBNAIL = 6, 92
 
 
 def small_graph_panel(unary: Any = UNARY, alpha: float = 1.0) -> Panel:
@@ -52,10 +53,8 @@ def small_graph_panel(unary: Any = UNARY, alpha: float = 1.0) -> Panel:
 
     @panel.tile
     def labellings(edges: list, pairwise: list, result: Any) -> Picture:
-        chart, every = (
-            Chart("Labels of A, B, C", "Energy", (400, 240)),
-            [*product((0, 1), repeat=3)],
-        )
+        chart = Chart("Labels of A, B, C", "Energy", (400, 240))
+        every = list(product((0, 1), repeat=3))
         energies = [energy(unary, edges, pairwise, labels) for labels in every]
         inks = [BLUE if labels == tuple(result.labels) else "#cbd2d9" for labels in every]
         chart.axes.bar(["".join(map(str, labels)) for labels in every], energies, color=inks)
@@ -104,30 +103,42 @@ def solve(trial: Trial, **options: Any) -> Selection:
     return select_patches([trial.view.observation], trial.others, **options)
 
 
-def iterations_panel(trial: Trial, alpha: float = 1.0, iterations: int = 10) -> Panel:
+def iterations_panel(
+    database: Database,
+    subject: str | int | None = None,
+    factor: float = 16,
+    alpha: float = 1.0,
+    iterations: int = 10,
+) -> Panel:
     """The face, its sources and the energy after each iteration."""
-    selection, patches = solve(trial, alpha=alpha, iterations=iterations), PatchMap(trial)
-    energies = selection.beliefs.energies / max(selection.beliefs.energies[0], 1e-30)
-    panel = Panel(size=270, iteration=controls.Player("Iteration", iterations, 0, iterations, 700))
-    chart = Chart("Iteration", "Energy over the greedy choice's", (270, 315))
-    chart.axes.plot(energies, ".-", c=BLUE)
-    chart.axes.set_ylim(0)
+    player = controls.Player("Iteration", iterations, 0, iterations, 700)
+    panel = _selection_panel(database, subject, factor, alpha, iterations, iteration=player)
+
+    @panel.stage
+    def energies(selection: Selection) -> np.ndarray:
+        return selection.beliefs.energies / max(selection.beliefs.energies[0], 1e-30)
+
+    @panel.stage
+    def chart(energies: np.ndarray) -> Chart:
+        curve = Chart("Iteration", "Energy over the greedy choice's")
+        curve.axes.plot(energies, ".-", c=BLUE)
+        curve.axes.set_ylim(0)
+        return curve
 
     @panel.tile
-    def face(iteration: int) -> Picture:
+    def face(trial: Trial, patches: PatchMap, selection: Selection, iteration: int) -> list:
         title = f"After iteration {iteration}" if iteration else "The greedy choice"
-        return trial.picture(trial.wearing(selection.texture(iteration=iteration)), title)
-
-    panel.tile(lambda iteration: patches.sources(selection.labels(iteration)), "sources")
+        image = trial.wearing(selection.texture(iteration=iteration))
+        return [trial.picture(image, title), patches.sources(selection.labels(iteration))]
 
     @panel.tile
-    def progress(iteration: int) -> Picture:
+    def progress(selection: Selection, chart: Chart, energies: Any, iteration: int) -> Picture:
         changed = (selection.labels(iteration) != selection.labels(max(iteration - 1, 0))).sum()
         image = chart.marked(iteration, energies[iteration])
         return Picture(image, "Energy", f"{changed} patches changed in this iteration")
 
     @panel.stage
-    def metrics() -> dict[str, Any]:
+    def metrics(trial: Trial, selection: Selection) -> dict[str, Any]:
         return {
             "energy": selection.beliefs.energy,
             "greedy_energy": selection.beliefs.energies[0],
@@ -138,52 +149,65 @@ def iterations_panel(trial: Trial, alpha: float = 1.0, iterations: int = 10) -> 
     return panel
 
 
-def beliefs_panel(trial: Trial, alpha: float = 1.0, iterations: int = 10) -> Panel:
+def beliefs_panel(
+    database: Database,
+    subject: str | int | None = None,
+    factor: float = 16,
+    alpha: float = 1.0,
+    iterations: int = 10,
+) -> Panel:
     """Click a patch: its best examples by its own pixels alone, and after the messages."""
-    selection, patches = solve(trial, alpha=alpha, iterations=iterations), PatchMap(trial)
-    image = trial.wearing(selection.texture())[trial.frame]
-    colours = selection.normalisations[0]
-    panel = Panel(size=270, click=Click())
-    panel.stage(lambda click: patches.at(click), "patch")
+    panel = _selection_panel(database, subject, factor, alpha, iterations, click=Click())
+    panel.stage(lambda trial, selection: trial.wearing(selection.texture())[trial.frame], "image")
+    panel.stage(lambda patches, click: patches.at(click), "patch")
 
     @panel.tile_on("click")
-    def face(patch: int) -> Picture:
-        source = example_name(trial.others, selection.labels()[patch])
+    def face(image: np.ndarray, patches: PatchMap, selection: Selection, patch: int) -> Picture:
+        source = example_name(selection.database, selection.labels()[patch])
         marked = paint.tinted(image, patches.owners == patch, GOLD, 0.4)
         return Picture(marked, f"Patch {patch} (click another)", f"taken from example {source}")
 
     @panel.tile
-    def ranking(patch: int) -> Picture:
-        candidates = selection.candidates[patch]
+    def ranking(others: Database, selection: Selection, patch: int) -> Picture:
+        candidates, colours = selection.candidates[patch], selection.normalisations[0]
         own, beliefs = selection.unary[patch, candidates], selection.beliefs.beliefs[patch]
         orders = [np.argsort(costs, kind="stable")[:SHOWN] for costs in (own, beliefs)]
         labels = candidates[np.concatenate(orders)]
         gain, offset = (part.T[labels, None, None] for part in (colours.gain, colours.offset))
-        plain = patch_images(trial.others, patch, 120, labels)
+        plain = patch_images(others, patch, THUMBNAIL, labels)
         images = np.where((plain == 1).all(axis=3, keepdims=True), 1, plain * gain + offset)
         costs = np.r_[own[orders[0]] - own.min(), beliefs[orders[1]]]
         pictures = [
-            Picture(one, example_name(trial.others, label), f"+{cost:,.0f}")
+            Picture(one, example_name(others, label), f"+{cost:,.0f}")
             for one, label, cost in zip(images, labels, costs, strict=True)
         ]
         note = "above: by its own pixels; below: by its beliefs. Costs are above the best."
-        sheet = Figure(pictures, columns=SHOWN, size=92).image
+        sheet = Figure(pictures, columns=SHOWN, size=THUMBNAIL).image
         return Picture(sheet, "The six best examples", note, span=2)
 
     return panel
 
 
-def alpha_panel(trial: Trial, alpha: float = 1.0, symmetry: float = 0.0) -> Panel:
+def alpha_panel(
+    database: Database,
+    subject: str | int | None = None,
+    factor: float = 16,
+    alpha: float = 1.0,
+    symmetry: float = 0.0,
+) -> Panel:
     """The greedy choice beside belief propagation at any α."""
-    patches, database = PatchMap(trial), trial.others
-    greedy = solve(trial, alpha=0, iterations=0)
-    panel = Panel(
+    panel = trial_panel(
+        database,
+        subject,
+        factor,
         columns=4,
         size=232,
         alpha=controls.alpha_slider(alpha),
         symmetry=controls.steps("Symmetry", symmetry, (0, 0.01, 0.1, 1, 10), high=1e6),
         average=controls.switch("Average in overlaps", True),
     )
+    panel.stage(PatchMap, "patches")
+    panel.stage(lambda trial: solve(trial, alpha=0, iterations=0), "greedy")
 
     @panel.stage
     def blend(average: bool) -> sparse.csr_array | None:
@@ -192,14 +216,34 @@ def alpha_panel(trial: Trial, alpha: float = 1.0, symmetry: float = 0.0) -> Pane
         return None if average else database.model.mesh.upsampling @ cells
 
     @panel.stage
-    def selection(alpha: float, symmetry: float) -> Selection:
+    def selection(trial: Trial, alpha: float, symmetry: float) -> Selection:
         """Passing messages."""
         return solve(trial, alpha=alpha, symmetry=symmetry)
 
-    def shown(chosen: Selection, blend: Any, title: str) -> list[Picture]:
-        image = trial.wearing(chosen.texture(blend=blend))
-        return [trial.picture(image, title), patches.sources(chosen.labels(), "Its sources")]
+    def shown(title: str, patches: PatchMap, chosen: Selection, blend: Any) -> list[Picture]:
+        image = patches.trial.wearing(chosen.texture(blend=blend))
+        return [patches.trial.picture(image, title), patches.sources(chosen.labels(), "Sources")]
 
-    panel.tile(lambda blend: shown(greedy, blend, "Greedy"), "alone")
-    panel.tile(lambda selection, blend: shown(selection, blend, "Belief propagation"), "together")
+    for title, chosen in (("Greedy", "greedy"), ("Belief propagation", "selection")):
+        panel.tile(partial(shown, title), f"{chosen}_pictures", ("patches", chosen, "blend"))
+    return panel
+
+
+def _selection_panel(
+    database: Database,
+    subject: str | int | None,
+    factor: float,
+    alpha: float,
+    iterations: int,
+    **more: Any,
+) -> Panel:
+    """A trial's panel with its ``selection``, and the map of its ``patches``."""
+    panel = trial_panel(database, subject, factor, alpha=controls.alpha_slider(alpha), **more)
+    panel.stage(PatchMap, "patches")
+
+    @panel.stage
+    def selection(trial: Trial, alpha: float) -> Selection:
+        """Passing messages."""
+        return solve(trial, alpha=alpha, iterations=iterations)
+
     return panel

@@ -65,15 +65,16 @@ def subject_shape(database: Database, subject: str) -> Fit:
     return Fit.of(fit.model, fit.camera, fit.identity, fit.expression)
 
 
-def lamp_light(fit: Fit, angle: float, strength: float) -> np.ndarray:
+def lamp_shading(fit: Fit, angle: float) -> np.ndarray:
+    """Per vertex, the light from a lamp at this angle, with its shadows."""
+    toward, mesh = rotation_matrix(angle, 15)[:, 2], replace(fit.model.mesh, vertices=fit.vertices)
+    facing = (fit.normals @ toward.astype(np.float32)).clip(0)
+    return facing * lighting.lamp_visibility(mesh, fit.normals, toward)
+
+
+def lamp_light(shading: np.ndarray, strength: float) -> np.ndarray:
     """Per vertex, the factor on sRGB colours when a lamp replaces this share of the even light."""
-    toward = rotation_matrix(angle, 15)[:, 2]
-    lit = (fit.normals @ toward.astype(np.float32)).clip(0)
-    if strength:
-        lit *= lighting.lamp_visibility(
-            replace(fit.model.mesh, vertices=fit.vertices), fit.normals, toward
-        )
-    return (1 - strength + 1.25 * strength * lit) ** np.float32(1 / 2.2)
+    return (1 - strength + 1.25 * strength * shading) ** np.float32(1 / 2.2)
 
 
 def formation_panel(
@@ -82,7 +83,7 @@ def formation_panel(
     yaw: float = 25,
     factor: float = 16,
     noise: float = 0,
-    lamp: float = 0.0,
+    lamp: float = 0.3,
 ) -> Panel:
     """A scene, its few pixels, and the vertices that fall in a clicked one."""
     mesh = database.model.mesh
@@ -97,9 +98,11 @@ def formation_panel(
         click=Click(),
     )
 
+    panel.stage(lambda shaped, angle: lamp_shading(shaped, angle), "shading")
+
     @panel.stage
-    def lit(texture: np.ndarray, shaped: Fit, angle: float, lamp: float) -> np.ndarray:
-        return (texture * mesh.to_samples(lamp_light(shaped, angle, lamp))[:, None]).clip(0, 1)
+    def lit(texture: np.ndarray, shading: np.ndarray, lamp: float) -> np.ndarray:
+        return (texture * mesh.to_samples(lamp_light(shading, lamp))[:, None]).clip(0, 1)
 
     panel.stage(lambda scene, lit: scene.image(lit), "sharp")
     panel.stage(lambda scene, sharp, factor, noise: scene.view(sharp, factor, noise), "view")
@@ -167,7 +170,7 @@ def visibility_panel(
 
     @panel.tile
     def vertices(view: View, inner: Observation, shaped: Fit) -> Picture:
-        touched, used = (one.operator.sum(axis=0)[:count] > 0 for one in (view.pooled, inner))
+        touched, used = (one.shares(count).sum(axis=0) > 0 for one in (view.pooled, inner))
         colours = paint.tinted(paint.tinted(paint.CLAY, touched & ~used, ORANGE), used, GREEN)
         head = Head(mesh, paint.shaded(shaped.normals, colours), shaped.vertices, 0)
         return Picture(head, "Vertices", f"{used.mean():.0%} observed; grey is hidden")

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from facetex.database.database import Database
 from facetex.imaging.resample import shrink
 from facetex.inference.selection import Selection, pairwise_costs, select_patches, unary_costs
 from facetex.widgets import controls, paint
 from facetex.widgets.lessons.database import example_name
-from facetex.widgets.lessons.formation import lamp_light
-from facetex.widgets.lessons.trial import Trial
+from facetex.widgets.lessons.formation import lamp_light, lamp_shading
+from facetex.widgets.lessons.trial import Trial, trial_panel
 from facetex.widgets.panel import Panel
 from facetex.widgets.pictures import BACKDROP, Picture, colour
 
@@ -20,7 +21,9 @@ COMPARED = 128
 
 
 def camera_panel(
-    trial: Trial,
+    database: Database,
+    subject: str | int | None = None,
+    factor: float = 16,
     gain: float = 0.6,
     offset: float = 0.1,
     warmth: float = -0.2,
@@ -28,43 +31,50 @@ def camera_panel(
     alpha: float = 0.1,
 ) -> Panel:
     """The basic and the normalised variant under another camera and another light."""
-    panel = Panel(
+    panel = trial_panel(
+        database,
+        subject,
+        factor,
         columns=4,
         size=232,
+        alpha=controls.alpha_slider(alpha),
         gain=controls.slider("Gain", gain, 0.2, 1.2, 0.05),
         offset=controls.slider("Offset", offset, -0.1, 0.4, 0.02),
         warmth=controls.slider("Warmth", warmth, -0.4, 0.4, 0.05),
         lamp=controls.slider("Side lamp", lamp, 0, 0.95, 0.05),
     )
-    seen, raster = trial.view.observation, trial.raster
-    x, y = (seen.pixels + trial.view.origin).T
 
-    def selected(colours: np.ndarray, normalised: bool) -> Selection:
-        views = [replace(seen, colours=colours)]
+    def selected(trial: Trial, image: np.ndarray, alpha: float, normalised: bool) -> Selection:
+        seen = trial.view.observation
+        x, y = (seen.pixels + trial.view.origin).T
+        # Neither rounded nor clipped, as eq. 14 has it: both would break the invariance a little.
+        views = [replace(seen, colours=shrink(image, trial.factor)[y, x])]
         return select_patches(views, trial.others, normalised=normalised, alpha=alpha)
 
     @panel.stage
-    def lit(lamp: float) -> np.ndarray:
-        light = np.where(raster.mask, raster.paint(lamp_light(trial.truth.fit, -55, lamp)), 1)
-        return trial.truth.image * light[..., None]
+    def lit(trial: Trial, lamp: float) -> np.ndarray:
+        light = trial.raster.paint(lamp_light(lamp_shading(trial.truth.fit, -55), lamp))
+        return trial.truth.image * np.where(trial.raster.mask, light, 1)[..., None]
 
     @panel.stage
-    def scene(lit: np.ndarray, gain: float, offset: float, warmth: float) -> Trial:
+    def scene(trial: Trial, lit: np.ndarray, gain: float, offset: float, warmth: float) -> Trial:
         gains = gain * np.array([1 + warmth, 1, 1 - warmth], np.float32)
         return trial.with_truth(lit * gains + np.float32(offset))
 
-    # Neither rounded nor clipped, as eq. 14 has it: both would break the invariance a little.
-    panel.stage(lambda scene: shrink(scene.truth.image, trial.factor)[y, x], "colours")
-
     @panel.stage
-    def basic(colours: np.ndarray) -> Selection:
+    def basic(trial: Trial, scene: Trial, alpha: float) -> Selection:
         """Selecting patches."""
-        return selected(colours, False)
+        return selected(trial, scene.truth.image, alpha, False)
 
     @panel.stage
-    def normalised(colours: np.ndarray) -> Selection:
+    def normalised(trial: Trial, scene: Trial, alpha: float) -> Selection:
         """Selecting normalised patches."""
-        return selected(colours, True)
+        return selected(trial, scene.truth.image, alpha, True)
+
+    @panel.stage
+    def usual(trial: Trial, alpha: float) -> list[np.ndarray]:
+        """Selecting for the untouched photo."""
+        return [selected(trial, trial.truth.image, alpha, flag).labels() for flag in (False, True)]
 
     @panel.tile
     def given(scene: Trial) -> list[Picture]:
@@ -75,12 +85,10 @@ def camera_panel(
     panel.stage(lambda scene, normalised: scene.wearing(normalised.texture()), "matched")
     panel.tile(lambda scene, plain: scene.picture(plain, "Basic"), "plain_picture")
     panel.tile(lambda scene, matched: scene.picture(matched, "Normalised"), "matched_picture")
-    untouched = shrink(trial.truth.image, trial.factor)[y, x]
-    usual = [selected(untouched, normalised).labels() for normalised in (False, True)]
 
     @panel.stage
     def metrics(
-        scene: Trial, basic: Selection, normalised: Selection, plain: Any, matched: Any
+        scene: Trial, basic: Selection, normalised: Selection, plain: Any, matched: Any, usual: list
     ) -> dict[str, Any]:
         return {
             "basic_rms": scene.error(plain),
@@ -113,9 +121,8 @@ def coherence_panel(trial: Trial) -> Panel:
     raster = trial.raster.finer(database.model.mesh)
 
     def worn(texture: np.ndarray) -> np.ndarray:
-        return np.where(raster.mask[..., None], raster.paint(texture), colour(BACKDROP))[
-            trial.frame
-        ]
+        image = np.where(raster.mask[..., None], raster.paint(texture), colour(BACKDROP))
+        return image[trial.frame]
 
     def pixels(values: np.ndarray) -> np.ndarray:
         image = np.broadcast_to(colour(BACKDROP), trial.small.shape).copy()
@@ -178,8 +185,12 @@ def update_panel(trial: Trial) -> Panel:
         gap = paint.heat(1000 * np.abs(table - tables[edge]), high)
         return [
             Picture(paint.heat(table, high), "Eq. 17, summed directly", f"examples p, q at {ends}"),
-            Picture(paint.heat(tables[edge], high), "Updated from the sums", "dark: they agree"),
-            Picture(gap, "The difference × 1000"),
+            Picture(
+                paint.heat(tables[edge], high),
+                "Updated from the sums",
+                "dark: the two examples fit together",
+            ),
+            Picture(gap, "The difference × 1000", "black: the tables are the same"),
         ]
 
     @panel.stage

@@ -102,9 +102,8 @@ def patches_panel(
     @cache
     def sampled(count: int, symmetric: bool) -> Sampling:
         mirror = model.mirror if symmetric else None
-        return deque(farthest_point_steps(model.mesh, model.eyes, patches=count, mirror=mirror), 1)[
-            0
-        ]
+        steps = farthest_point_steps(model.mesh, model.eyes, patches=count, mirror=mirror)
+        return deque(steps, maxlen=1).pop()
 
     @panel.stage
     def sampling(count: int, symmetric: bool) -> Sampling:

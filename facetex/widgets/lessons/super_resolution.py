@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from facetex.database.database import Database
-from facetex.datasets.portraits import Portrait, portrait
+from facetex.datasets.portraits import FACE_WIDTH, Portrait, portrait
 from facetex.evaluation import baselines
 from facetex.evaluation.metrics import scores
 from facetex.widgets import controls
 from facetex.widgets.charts import Chart, Table
-from facetex.widgets.lessons.trial import Trial
+from facetex.widgets.lessons.trial import Trial, trial_panel
 from facetex.widgets.paint import BLUE, GREY, ORANGE
 from facetex.widgets.panel import Panel
 from facetex.widgets.pictures import Picture
@@ -35,18 +35,16 @@ def comparison_panel(
     fit: str = "oracle",
 ) -> Panel:
     """The truth, the input and six reconstructions, each with its error."""
-    panel = Panel(
+    panel = trial_panel(
+        database,
+        subject,
+        factor,
         columns=4,
         size=232,
-        subject=controls.subject_menu(database, subject),
-        factor=controls.factor_slider(factor),
         alpha=controls.alpha_slider(alpha),
         kind=controls.choice("Fit", fit, FITS),
         show=controls.choice("Show", "picture", ("picture", "error")),
     )
-    panel.stage(lambda subject: portrait(database, subject), "truth")
-    panel.stage(lambda subject: database.without(subject), "others")
-    panel.stage(lambda truth, others, factor: Trial(truth, others, factor), "trial")
 
     @panel.stage
     def pca(truth: Portrait, others: Database) -> np.ndarray:
@@ -146,7 +144,7 @@ def factors_panel(
         return [
             Picture(
                 image[trial.frame],
-                f"δ = {trial.factor}, {192 // trial.factor} px wide",
+                f"δ = {trial.factor}, {FACE_WIDTH // trial.factor} px wide",
                 "input and default method",
                 before=trial.input_picture().image,
             )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from facetex.database.database import Database
-from facetex.datasets.portraits import Portrait, portrait
+from facetex.datasets.portraits import FACE_WIDTH, Portrait, portrait
 from facetex.evaluation.baselines import bicubic
 from facetex.evaluation.metrics import rms
 from facetex.head.view import View
@@ -17,8 +17,9 @@ from facetex.io.images import read_photo
 from facetex.tasks.compose import face_opacity
 from facetex.tasks.result import Face
 from facetex.tasks.super_resolve import super_resolve
-from facetex.widgets.controls import factor_slider, subject_name
+from facetex.widgets.controls import factor_slider, subject_menu, subject_name
 from facetex.widgets.paint import blocks, close_up, heat
+from facetex.widgets.panel import Panel
 from facetex.widgets.pictures import Picture
 
 WORST = 0.25
@@ -113,5 +114,14 @@ class Trial:
 
     def input_picture(self) -> Picture:
         """The input's pixels as squares, in the same frame."""
-        note = f"a face {self.truth.fit.width / self.factor:.0f} px wide"
+        note = f"a face {FACE_WIDTH / self.factor:.3g} px wide"
         return Picture(self.whole(blocks(self.small, self.factor))[self.frame], "Input", note)
+
+
+def trial_panel(database: Database, subject: str | int | None, factor: float, **more: Any) -> Panel:
+    """A panel with controls for the subject and the factor, and their ``trial`` as a stage."""
+    panel = Panel(subject=subject_menu(database, subject), factor=factor_slider(factor), **more)
+    panel.stage(lambda subject: portrait(database, subject), "truth")
+    panel.stage(lambda subject: database.without(subject), "others")
+    panel.stage(Trial, "trial")
+    return panel

@@ -1,0 +1,72 @@
+"""The time from moving a slider to the last of its new pictures, for every notebook's panels.
+
+It is the kernel's time, encoding included; the browser's drawing is not. Each slider moves to
+stops that it has not been at, and the median counts.
+"""
+
+import contextlib
+import io
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from statistics import median
+from unittest import mock
+
+import ipywidgets as widgets
+
+from benchmarks.harness import Row, timed
+from facetex.batch.notebooks import read_notebook
+from facetex.batch.shipped import shipped_notebooks
+from facetex.widgets import Panel, Report
+
+AIM = 0.25
+MOVES = 3
+SLIDERS = widgets.IntSlider, widgets.FloatSlider, widgets.SelectionSlider
+
+
+def rows() -> Iterator[Row]:
+    for notebook in shipped_notebooks():
+        yield from notebook_rows(notebook)
+
+
+def notebook_rows(notebook: Path) -> Iterator[Row]:
+    """A row for each slider of the panels that a notebook keeps, at its default parameters."""
+    with (
+        mock.patch.object(Report, "keep", side_effect=lambda name, shown: shown) as keep,
+        contextlib.redirect_stdout(io.StringIO()),
+    ):
+        exec("\n".join(read_notebook(notebook).code), {})
+    for name, panel in (call.args for call in keep.call_args_list):
+        for slider in sliders_of(panel) if isinstance(panel, Panel) else ():
+            work = f"Slider {slider.description}, in {notebook.stem[:2]} {name}"
+            yield Row(work, response(panel, slider), "the aim", AIM, at_most=1)
+
+
+def sliders_of(panel: Panel) -> list[widgets.Widget]:
+    """Those that can move, with the one inside each player."""
+    controls = (getattr(one, "slider", one) for one in panel.controls.values())
+    return [one for one in controls if isinstance(one, SLIDERS) and other_stops(one)]
+
+
+def other_stops(slider: widgets.Widget) -> list[float]:
+    """The values that a slider can take but has not, the nearest first."""
+    if isinstance(slider, widgets.SelectionSlider):
+        stops = [one[1] if isinstance(one, tuple) else one for one in slider.options]
+        here = slider.index
+    else:
+        count = round((slider.max - slider.min) / slider.step) + 1
+        stops = [slider.min + slider.step * index for index in range(count)]
+        here = round((slider.value - slider.min) / slider.step)
+    return [stops[index] for index in sorted(range(len(stops)), key=lambda i: abs(i - here))[1:]]
+
+
+def response(panel: Panel, slider: widgets.Widget) -> float:
+    """The median seconds that the live panel takes to follow the slider."""
+    assert panel.widget
+    start, times = slider.value, []
+    for stop in other_stops(slider)[:MOVES]:
+        times.append(timed(partial(setattr, slider, "value", stop)))
+        if panel.error:
+            raise panel.error
+    slider.value = start
+    return median(times)
