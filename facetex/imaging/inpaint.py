@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from facetex.imaging.masks import around
+from facetex.imaging.masks import around, grown
 from facetex.mesh.poisson import grid_edges, solve_poisson
 
 MOST_UNKNOWNS = 6000

@@ -1,23 +1,35 @@
 """Texture completion (section 6.4): remove clutter, fill a mask, or turn a face to the front."""
 
+import logging
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from facetex.clutter.find import find_clutter
+from facetex.clutter.whiskers import beard_zone
 from facetex.database.database import Database
 from facetex.errors import InputError
 from facetex.head.fit import Fit
 from facetex.head.view import View
 from facetex.inference.estimators import Estimate, checked_options, estimate
+from facetex.inference.posterior import Posterior
+from facetex.inference.symmetry import Symmetric
 from facetex.io.files import PathLike
-from facetex.io.images import ImageSource, read_mask, read_photo
-from facetex.tasks.covered import blanked, fit_around
-from facetex.tasks.fill import filled, window_of
+from facetex.io.images import ImageSource, Photo, read_mask, read_photo
+from facetex.tasks.covered import blanked, fit_around, rough_fit
+from facetex.tasks.fill import filled, painted, wide_view, window_of
 from facetex.tasks.inputs import fit_people
 from facetex.tasks.load import load_database
-from facetex.tasks.own_pixels import with_own_pixels
+from facetex.tasks.locate import fit_sightings, sight_faces
+from facetex.tasks.own_pixels import NARROWEST, with_own_pixels
 from facetex.tasks.result import Face
+
+logger = logging.getLogger(__name__)
+
+PAPER_SYMMETRY = 1.0
+SHAVED_AREA = 2.0
+"""Square centimetres of the upper lip, chin and jaw from which a hole is filled clean-shaven."""
 
 
 def complete(
@@ -33,22 +45,96 @@ def complete(
     fit: Fit | PathLike | None = None,
     **options: Any,
 ) -> Face:
-    """Replace what covers a face, and leave every other pixel as it is."""
-    options, photo = checked_options(method, options), read_photo(image)
-    if mask is None:
-        raise InputError("give a mask")
-    hidden, database = read_mask(mask, photo.shape), load_database(database)
-    photo = blanked(photo, hidden)
-    if fit is None:
-        fit = fit_around(photo, hidden, database, landmarks=landmarks, box=box, face=face)[0]
-    view = View.of(photo, fit_people([photo], database, fit=fit)[0][0], hidden=hidden)
-    solved = estimate([view], database, method, **options)
+    """Replace what covers a face, and leave every other pixel as it is.
 
-    def draw(other: Estimate) -> np.ndarray:
-        canvas, window = photo.pixels, window_of(view)
-        canvas[window] = filled(view, other.texture(), hidden[window])
+    The result's ``mask`` holds the pixels that were replaced.
+
+    Parameters
+    ----------
+    image : a path or an array.
+    mask : a path or an array of the photo's size, white where it is to be replaced; nothing under
+        it is ever read. By default glasses, facial hair and solid covers are looked for.
+    frontal : give the completed head seen from the front, instead of the photo.
+    method : "default", or as published: "paper" (normalised) and "paper-basic".
+    landmarks, box, face, fit : where the face is, as in `super_resolve`.
+    options : the method's own: ``detail``, ``alpha``, ``iterations``, ``symmetry``, ``seed``...
+    """
+    options, photo = checked_options(method, options), read_photo(image)
+    if frontal and face == "all":
+        raise InputError("frontal shows one head: choose a face by its rank, not 'all'")
+    hidden = None if mask is None else read_mask(mask, photo.shape)
+    if hidden is not None and hidden.all():
+        raise InputError("the mask covers the whole photo; white is what gets replaced")
+    database = load_database(database)
+    if method != "default" and database.layout.symmetric:
+        options.setdefault("symmetry", PAPER_SYMMETRY)
+    blank, hidden, fits = _located(photo, hidden, database, fit, landmarks=landmarks, box=box, face=face)
+
+    views = [wide_view(blank, each, hidden) for each in fits]
+    view = views[0]
+    solved, *others = [estimate([v], _examples(v, hidden, database), method, **options) for v in views]
+    alpha = None if blank.alpha is None else blank.opacity(0, 0, *photo.shape[::-1])
+
+    def shown(estimate: Estimate) -> Estimate:
+        return with_own_pixels(_mirrored(estimate, view), [view], [blank])
+
+    def draw(estimate: Estimate) -> np.ndarray:
+        if frontal:
+            return replace(result, estimate=shown(estimate)).render()
+        canvas, hole = blank.pixels, hidden.copy()
+        for each, its in zip(views, [estimate, *others], strict=True):
+            _fill(canvas, hole, each, _mirrored(its, each))
         return canvas
 
-    own = with_own_pixels(solved, [view], [photo])
-    result = Face(draw(solved), (photo,), (view,), database, own, method, None, hidden, draw)
-    return replace(result, image=result.render()) if frontal else result
+    result = Face(np.empty((0, 0, 3), np.float32), (photo,), (view,), database, shown(solved), method, mask=hidden, draw=draw)
+    if frontal:
+        return replace(result, image=result.render())
+    return replace(result, image=draw(solved), alpha=alpha)
+
+
+def _located(
+    photo: Photo, hidden: np.ndarray | None, database: Database, fit: Any, **where: Any
+) -> tuple[Photo, np.ndarray, list[Fit]]:
+    """The blanked photo, the mask, found if none is given, and a fit for each chosen face."""
+    source = photo if hidden is None else blanked(photo, hidden)
+    fits = [] if fit is None else fit_people([photo], database, fit=fit)[0]
+    sightings = [] if fits else sight_faces(source, database.model, **where)
+    if hidden is None:
+        hidden, model = np.zeros(photo.shape, bool), database.model
+        for first in fits or (
+            fit_sightings([photo], model, [seen])[0] if seen.profile else rough_fit(database, seen)
+            for seen in sightings
+        ):
+            view = wide_view(photo, first)
+            hidden[window_of(view)] |= find_clutter(view, _clean_shaven(database))
+        source = blanked(photo, hidden)
+    return source, hidden, fits or [fit_around(source, hidden, database, seen) for seen in sightings]
+
+
+def _clean_shaven(database: Database) -> Database:
+    """The subjects without facial hair; all of them, if each has some."""
+    if all(database.entries[column].facial_hair for column in database.active):
+        logger.warning("Every subject of %s has facial hair, so it cannot be removed", database.name)
+        return database
+    return database.clean_shaven()
+
+
+def _examples(view: View, hidden: np.ndarray, database: Database) -> Database:
+    """The subjects that fill this face's hole."""
+    model = database.model
+    area = painted(view, beard_zone(model) & model.face)[hidden[window_of(view)]].sum()
+    return _clean_shaven(database) if area > SHAVED_AREA * view.fit.camera.scale**2 else database
+
+
+def _mirrored(estimate: Estimate, view: View) -> Estimate:
+    if isinstance(estimate, Posterior) and estimate.symmetry and view.fit.width >= NARROWEST:
+        return Symmetric(estimate, view)
+    return estimate
+
+
+def _fill(canvas: np.ndarray, hole: np.ndarray, view: View, estimate: Estimate) -> None:
+    """Fill the hole around one head, in place, and strike the head's pixels from the hole."""
+    window = window_of(view)
+    if (part := hole[window]).any():
+        canvas[window][part] = filled(view, estimate.texture(), part)[part]
+        part &= painted(view, np.ones(len(view.fit.vertices))) == 0

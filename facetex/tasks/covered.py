@@ -1,19 +1,29 @@
 """Fit a head to a photo of which a part is covered, without ever reading that part."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from facetex.database.database import Database
 from facetex.head.fit import Fit
-from facetex.imaging.inpaint import around, inpaint
+from facetex.head.fitting import fit_landmarks
+from facetex.head.networks import Detection
+from facetex.head.tables import landmark_table
+from facetex.imaging.inpaint import inpaint
+from facetex.imaging.masks import around, opened
+from facetex.imaging.resample import shrink
+from facetex.inference.pca import pca_texture
+from facetex.inference.shapes import LANDMARKS, completed_landmarks
 from facetex.io.images import Photo, read_photo
+from facetex.tasks.fill import filled, wide_view, window_of
 from facetex.tasks.inputs import aligned
-from facetex.tasks.locate import Sighting, fit_sightings, sight_faces
+from facetex.tasks.locate import Sighting, fit_sightings, networks
 
-GUESS = 0.5
-"""How far, in centimetres, a network may misplace a landmark that it cannot see."""
+GUESS, PREDICTION = 2.0, 0.1
+"""Centimetres of doubt on a covered landmark: where the network has it, and once predicted."""
+THIN = 0.35
+"""A cover that is nowhere twice as many centimetres wide does not mislead the network."""
+SKETCH_WIDTH = 128
 
 
 def blanked(photo: Photo, mask: np.ndarray) -> Photo:
@@ -22,23 +32,55 @@ def blanked(photo: Photo, mask: np.ndarray) -> Photo:
         return photo
     planes = photo.samples.copy() if photo.alpha is None else np.dstack([photo.samples, photo.alpha])
     window = around(mask, 2)
-    filled = inpaint(planes[window], mask[window])
-    planes[window] = np.rint(filled) if planes.dtype.kind == "u" else filled
+    smooth = inpaint(planes[window], mask[window])
+    planes[window] = np.rint(smooth) if planes.dtype.kind == "u" else smooth
     return read_photo(planes, name=photo.name)
 
 
-def fit_around(photo: Photo, mask: np.ndarray, database: Database, **where: Any) -> list[Fit]:
-    """A fit for each chosen face of a `blanked` photo. ``where`` is as in `sight_faces`."""
-    sightings = sight_faces(photo, database.model, **where)
-    return [fit_sighting(photo, mask, database, seen) for seen in sightings]
+def fit_around(photo: Photo, mask: np.ndarray, database: Database, seen: Sighting) -> Fit:
+    """The fit to what shows of a face in a `blanked` photo.
 
-
-def fit_sighting(photo: Photo, mask: np.ndarray, database: Database, seen: Sighting) -> Fit:
-    """The fit to a face's landmarks and pixels, with little faith in those under the mask."""
-    if not seen.given and not seen.profile:
-        x, y = np.rint(seen.points).astype(int).clip(0, np.array(photo.shape[::-1]) - 1).T
-        seen = replace(seen, noise=np.hypot(seen.noise, GUESS * mask[y, x]))
+    A cover also shifts the landmarks near it. So a first fit sketches a face into the hole, and
+    the network looks again.
+    """
+    if len(seen.points) == LANDMARKS and not seen.given:
+        first, rough = _predicted(photo, mask, database, seen)
+        if first is not seen:
+            again = _looked_again(photo, mask, database, rough)
+            seen = first if again is None else _predicted(photo, mask, database, replace(seen, points=again))[0]
     opaque = np.iinfo(photo.samples.dtype).max if photo.samples.dtype.kind == "u" else 1
     alpha = np.full(photo.shape, opaque, photo.samples.dtype) if photo.alpha is None else photo.alpha
     (fit,) = fit_sightings([replace(photo, alpha=alpha * ~mask)], database.model, [seen])
     return aligned(photo, fit, database, mask)
+
+
+def rough_fit(database: Database, seen: Sighting) -> Fit:
+    """The fit to the landmarks alone."""
+    return fit_landmarks(database.model, [seen.points], noise=[seen.noise])[0]
+
+
+def _predicted(photo: Photo, mask: np.ndarray, database: Database, seen: Sighting) -> tuple[Sighting, Fit]:
+    """The sighting with its covered landmarks put where the others suggest, and a fit to it."""
+    scale = np.linalg.norm(np.ptp(seen.points, axis=0)) / (1.5 * database.model.width)
+    x, y = np.rint(seen.points).astype(int).clip(0, np.array(photo.shape[::-1]) - 1).T
+    solid, window = np.zeros_like(mask), around(mask, 2)
+    solid[window] = opened(mask[window], THIN * scale)
+    covered = solid[y, x]
+    fit = rough_fit(database, replace(seen, noise=np.hypot(seen.noise, GUESS * covered)))
+    if not covered.any():
+        return seen, fit
+    points = completed_landmarks(seen.points, covered, fit, database)
+    seen = Sighting(np.where(covered[:, None], points, seen.points), np.hypot(seen.noise, PREDICTION * covered))
+    return seen, rough_fit(database, seen)
+
+
+def _looked_again(photo: Photo, mask: np.ndarray, database: Database, fit: Fit) -> np.ndarray | None:
+    """The network's landmarks once a PCA texture fills the hole; None if it sees no face."""
+    view = wide_view(photo, fit, mask)
+    small = view.shrunk(factor := max(1, int(fit.width / SKETCH_WIDTH)))
+    texture = pca_texture([small.shrunk(small.fit.width / 32).pooled.without_border()], database, noise=0.3)
+    sketch = filled(small, texture, shrink(mask[window_of(view)], factor) > 0)
+    five = small.fit.camera.project(landmark_table(fit.model, 5).points @ fit.vertices)[:, :2]
+    found = Detection(five.mean(axis=0), 1.2 * small.fit.width, five, 1.0)
+    points, presence = networks(fit.model).landmarks(sketch, found)
+    return (points + 0.5) * factor - 0.5 + view.origin if presence > 0 else None

@@ -4,15 +4,29 @@ from functools import lru_cache
 
 import numpy as np
 
+from facetex.clutter.misfit import tones
+from facetex.clutter.whiskers import beard_zone
 from facetex.head import regions
+from facetex.head.fit import Fit
 from facetex.head.model import HeadModel
 from facetex.head.view import View
-from facetex.imaging.inpaint import grown, inpaint
+from facetex.imaging.inpaint import inpaint
+from facetex.imaging.masks import grown
 from facetex.imaging.resample import blurred, greyed, shrink
+from facetex.io.images import Photo
 from facetex.tasks.compose import rendered
 
+MARGIN = 3.0
+"""Centimetres around the head to which clutter may reach."""
 REACH = 1.5
 """Centimetres over which a difference between photo and head at the rim is carried inward."""
+UNLIKE_SKIN = np.array([0.55, 0.25, 0.12], np.float32)
+"""Differences in `tones` from which a pixel shows hair, clothes or backdrop instead of the head."""
+
+
+def wide_view(photo: Photo, fit: Fit, hidden: np.ndarray | None = None) -> View:
+    """A view with room for what stands out from the head."""
+    return View.of(photo, fit, hidden=hidden, margin=3 + MARGIN * fit.camera.scale)
 
 
 def window_of(view: View) -> tuple[slice, slice]:
@@ -21,25 +35,52 @@ def window_of(view: View) -> tuple[slice, slice]:
     return np.s_[top : top + height, left : left + width]
 
 
-def head_opacity(view: View) -> np.ndarray:
-    """How much of each pixel of the crop the head covers; it fades toward the mesh's open edge."""
-    return shrink(view.raster.paint(_solidity(view.fit.model)), view.refinement)
+def painted(view: View, values: np.ndarray) -> np.ndarray:
+    """Per-vertex values as an image of the crop, zero beside the head."""
+    return shrink(view.raster.paint(values), view.refinement)
 
 
 def filled(view: View, texture: np.ndarray, hole: np.ndarray) -> np.ndarray:
     """The view's crop with its ``hole`` replaced: by the head, and beside it by the surroundings."""
     if not hole.any():
         return view.image
-    scale = view.fit.camera.scale
-    opacity = blurred(head_opacity(view), 0.03 * scale)[..., None]
-    guide = rendered(view, texture, 1).colours
-    if (opacity[grown(hole, 1)] < 0.99).any():
-        behind = inpaint(view.image, ~view.usable | grown(opacity[..., 0] > 0.5, 0.25 * scale))
-        guide = behind + opacity * (guide - behind)
-    patch = (guide + inpaint(view.image - guide, ~view.usable, REACH * scale)).clip(0, 1)
+    scale, guide = view.fit.camera.scale, rendered(view, texture, 1).colours
+    skin = _skin(view, guide)
+    grain = _missing_grain(view, guide, view.usable & (skin > 0.9))
+    if (skin[grown(hole, 1)] < 0.99).any():
+        behind = inpaint(view.image, ~view.usable | grown(skin > 0.5, 0.15 * scale))
+        guide = behind + skin[..., None] * (guide - behind)
+    patch = guide + inpaint(view.image - guide, ~view.usable, REACH * scale)
+    patch = (patch + (skin * grain)[..., None]).clip(0, 1)
     return np.where(hole[..., None], greyed(patch) if view.grey else patch, view.image)
 
 
+def _skin(view: View, head: np.ndarray) -> np.ndarray:
+    """How much of each pixel is bare head. A hairline or a collar is continued through a hole."""
+    model, scale = view.fit.model, view.fit.camera.scale
+    solid, certain = (painted(view, values) for values in _solidity(model))
+    error = np.linalg.norm((tones(view.image) - tones(head)) / UNLIKE_SKIN, axis=2)
+    bare = np.maximum(error < 1, certain)[..., None]
+    bare = inpaint(bare, (~view.usable | (solid == 0)) & (certain < 0.5))[..., 0]
+    bare = np.clip(6 * blurred(bare, 0.06 * scale) - 3, 0, 1)
+    return blurred(solid * np.maximum(bare, certain), 0.03 * scale)
+
+
+def _missing_grain(view: View, head: np.ndarray, skin: np.ndarray) -> np.ndarray:
+    """Noise that makes the drawn head as grainy as the photo's own skin."""
+    noise = np.random.default_rng(0).standard_normal(skin.shape, np.float32)
+    noise = blurred(noise, max(0.5, 0.02 * view.fit.camera.scale))
+    if not skin.any():
+        return 0 * noise
+    real, drawn, unit = (
+        np.median(np.abs(plane - blurred(plane, 1.0))[skin]) ** 2
+        for plane in (view.image[..., 1], head[..., 1], noise)
+    )
+    return noise * np.sqrt(max(real - 2 * drawn, 0) / (unit + 1e-9)) * head[..., 1] / (head[skin, 1].mean() + 0.01)
+
+
 @lru_cache(maxsize=4)
-def _solidity(model: HeadModel) -> np.ndarray:
-    return np.maximum(regions.rim_distance(model) / 2, model.face)
+def _solidity(model: HeadModel) -> tuple[np.ndarray, np.ndarray]:
+    """Per vertex: 1, fading toward the mesh's open edge; and whether it is bare in any photo."""
+    certain = model.face & (regions.features(model) | beard_zone(model))
+    return np.maximum(regions.rim_distance(model) / 2, model.face), certain

@@ -1,0 +1,54 @@
+"""Find solid things before a face: a mask, dark glasses, a box."""
+
+import numpy as np
+from scipy import ndimage
+
+from facetex.clutter.misfit import Misfit
+from facetex.clutter.whiskers import beard_zone
+from facetex.datasets.portraits import FACE_WIDTH
+from facetex.head import regions
+from facetex.imaging.masks import closed, grown, joined, opened
+from facetex.imaging.resample import blurred
+from facetex.keypoints.damage import find_damage
+
+SMALLEST = 3.0
+"""Square centimetres of the eyes, nose and cheeks that a cover must hide, if not the lips."""
+
+
+def find_covers(misfit: Misfit) -> np.ndarray:
+    """Regions that no skin explains, and that end at an edge as a shadow or a blush does not."""
+    model, scale, error = misfit.view.fit.model, misfit.scale, misfit.error
+    brows = model.anchors[19, 1]
+    reach = misfit.face & (misfit.place[..., 1] < brows + 1)
+    middle = regions.features(model) & ~beard_zone(model) & (model.rest[:, 1] < brows - 1)
+    middle, lips = misfit.region(middle), misfit.lips & ~misfit.polygon(slice(60, 68))
+    cues = [misfit.greyness / 0.6, misfit.greyness / -1.2, error[..., 2] / 0.13, error[..., 0] / 0.6]
+    strange = blurred(np.max([*cues, -cues[2], -cues[3]], axis=0), 0.05 * scale)
+    labels, count = ndimage.label(opened(closed(reach & (strange > 1), 0.15 * scale), 0.45 * scale))
+    found = np.zeros_like(reach)
+    for part in (labels == label for label in range(1, count + 1)):
+        beyond_lips = (part & ~grown(misfit.lips, 0.5 * scale)).sum() > SMALLEST * scale**2
+        gags = beyond_lips and (part & lips).sum() > 0.7 * lips.sum()
+        if gags or (part & middle).sum() > SMALLEST * scale**2:
+            rim = grown(part, 0.35 * scale + 1) & ~grown(part, 0.15 * scale) & reach
+            inner = part & ~grown(part, -0.35 * scale - 1)
+            if rim.any() and np.median(strange[rim]) < 0.25 * np.median(strange[inner]):
+                found |= _whole(misfit, part)
+    return found | _outlined(misfit, found)
+
+
+def _outlined(misfit: Misfit, found: np.ndarray) -> np.ndarray:
+    """Covers of any colour, known by an outline that is sharp all round, unless already found."""
+    view = misfit.view
+    damage = find_damage(view.image, misfit.expected, misfit.face, view.fit.width / FACE_WIDTH)
+    labels, count = ndimage.label(damage)
+    new = [label for label in range(1, count + 1) if found[labels == label].mean() < 0.6]
+    outlined = np.isin(labels, new)
+    return grown(outlined, 1)
+
+
+def _whole(misfit: Misfit, part: np.ndarray) -> np.ndarray:
+    """A part with whatever continues it in its own colours, also beyond the face."""
+    scale = misfit.scale
+    whole = joined(opened(misfit.alike(part, 2.5), 0.08 * scale) | part, part)
+    return grown(ndimage.binary_fill_holes(closed(whole, 0.4 * scale)), 0.1 * scale + 0.5)
