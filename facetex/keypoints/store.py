@@ -1,0 +1,76 @@
+"""The offline steps, done once for each set of subjects and kept in the cache folder."""
+
+import hashlib
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from facetex.database.database import Database
+from facetex.datasets.cache import built
+from facetex.errors import InputError
+from facetex.head.fit import Fit
+from facetex.head.model import HeadModel
+from facetex.io.archive import read_archive, write_archive
+from facetex.keypoints.bank import EXAMPLES, Bank
+from facetex.keypoints.model import MorphableModel, Reference
+
+KIND, VERSION = "keypoint bank", 1
+"""The version is part of the cached file's name: raise it when the examples or SIFT change."""
+MOST_EXAMPLES = 10_000
+MOST_FILES = 8
+"""Leaving out each subject in turn makes a bank for each; only the last used are kept."""
+_ARRAYS = ("starts", "points", "descriptors", "lookup")
+
+
+def load_bank(database: Database, examples: int = EXAMPLES, seed: int = 0) -> Bank:
+    """The model of a database's active subjects, and so many examples drawn from it."""
+    if not (isinstance(examples, int | np.integer) and 1 <= examples <= MOST_EXAMPLES):
+        raise InputError(f"examples must be from 1 to {MOST_EXAMPLES:,}, not {examples!r}")
+    if not (isinstance(seed, int | np.integer) and seed >= 0):
+        raise InputError(f"seed must be a whole number from 0, not {seed!r}")
+
+    def build(path: Path) -> None:
+        _save(path, Bank.of(MorphableModel.of(database), examples, seed))
+        _prune(path.parent)
+
+    path = built(f"keypoints-{VERSION}-{_fingerprint(database)}-{examples}-{seed}.bank", build)
+    with suppress(OSError):  # The cache may be read-only.
+        path.touch()
+    return _opened(path, database.model, int(seed))
+
+
+def _fingerprint(database: Database) -> str:
+    """Differs between databases whose active faces differ."""
+    digest = hashlib.sha256(database.model.fingerprint.encode())
+    digest.update(database.examples.stored[::199][..., database.active].tobytes())
+    for entry in (database.entries[column] for column in database.active):
+        digest.update(entry.lighting.encode() + entry.shots[0].packed_fit.tobytes())
+    return digest.hexdigest()[:16]
+
+
+def _save(path: Path, bank: Bank) -> None:
+    model, arrays = bank.model, {name: getattr(bank, name) for name in _ARRAYS}
+    arrays |= {
+        "fit": model.reference.fit.pack(),
+        "shapes": model.shapes,
+        "textures": model.textures,
+    }
+    write_archive(path, KIND, VERSION, {}, arrays)
+
+
+@lru_cache(maxsize=2)
+def _opened(path: Path, head: HeadModel, seed: int) -> Bank:
+    arrays = read_archive(path, KIND, VERSION)[1]
+    reference = Reference(Fit.unpack(head, arrays["fit"]))
+    model = MorphableModel(reference, arrays["shapes"], arrays["textures"])
+    return Bank(model, seed, *(arrays[name] for name in _ARRAYS))
+
+
+def _prune(folder: Path) -> None:
+    with suppress(OSError):  # Another process may be pruning too.
+        paths = sorted(folder.glob("keypoints-*.bank"), key=lambda path: path.stat().st_mtime_ns)
+        for path in paths[:-MOST_FILES]:
+            path.unlink()
+            path.with_name(f".{path.name}.lock").unlink(missing_ok=True)

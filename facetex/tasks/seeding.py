@@ -1,0 +1,61 @@
+"""Head fits that start from keypoint matches, where damage misleads the networks."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from facetex.database.database import Database
+from facetex.datasets import sources
+from facetex.errors import DataError, NoFaceError
+from facetex.head.fit import Fit
+from facetex.head.networks import Detection
+from facetex.head.tables import FIVE_OF_68
+from facetex.imaging.resample import LUMINANCE
+from facetex.io.images import Photo
+from facetex.keypoints.bank import Bank
+from facetex.keypoints.search import search
+from facetex.tasks.inputs import fit_people
+from facetex.tasks.locate import Sighting, fit_sightings, networks
+
+ROUGH = 0.25
+"""A fit with this much doubt, in centimetres, comes from a box or from five points."""
+
+
+def seeded_fits(
+    photo: Photo, database: Database, bank: Callable[[], Bank], **where: Any
+) -> list[Fit]:
+    """Each chosen face's fit. The matches find a face that the detector cannot."""
+    try:
+        return [fit for (fit,) in fit_people([photo], database, **where)]
+    except (NoFaceError, DataError):
+        if any(where.get(name) is not None for name in ("landmarks", "box", "fit")):
+            raise
+        if str(where.get("face")) in ("None", "1", "all"):
+            with suppress(NoFaceError):
+                return [searched(photo, bank(), (0, 0, *photo.shape[::-1]))]
+        raise
+
+
+def searched(photo: Photo, bank: Bank, window: tuple[int, ...]) -> Fit:
+    """The fit on the face that the matches find in a window: left, top, right and bottom."""
+    grey = (photo.region(*window) @ LUMINANCE - 0.5) * photo.opacity(*window) + 0.5
+    points = bank.model.reference.landmarks(search(grey, bank)) + window[:2]
+    head = bank.model.reference.fit.model
+    return fit_sightings([photo], head, [Sighting(points, given=True)])[0]
+
+
+def refitted(repaired: Photo, bank: Bank, shape: np.ndarray) -> Fit:
+    """The fit on a face whose holes were filled for this shape: the network now sees all of it."""
+    reference = bank.model.reference
+    points = reference.landmarks(shape)
+    sighting = Sighting(points, given=True)
+    if sources.at_hand("models"):
+        five = np.array([points[group].mean(axis=0) for group in FIVE_OF_68])
+        size = 1.2 * float(np.linalg.norm(points[16] - points[0]))
+        found, presence = networks().landmarks(
+            repaired.samples, Detection(points[30], size, five, 1)
+        )
+        sighting = Sighting(found) if presence > 0 else sighting
+    return fit_sightings([repaired], reference.fit.model, [sighting])[0]
