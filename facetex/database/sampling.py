@@ -12,6 +12,8 @@ from facetex.mesh.stitch import smoothed, stitch
 
 FIRST_VIEW_PREFERENCE = 2.5
 """The views are separate shots that never align exactly, so one of them supplies the features."""
+GRAZING = 0.15
+"""Under the chin no view is good, and weights below this would let the backdrop's fringe in."""
 
 
 def subject_texture(
@@ -66,8 +68,9 @@ def _samples(
         light, warmth, tint = _against_skin(model, colours[:count], seen)
         clothes = (light < -1) | (warmth < np.where(light > -0.1, -0.65, -1.3)) | (tint > 0.3)
         foreign |= below_jaw & (smoothed(mesh, clothes & seen, 6) > 0.4)
-        weight *= mesh.to_samples(np.clip(1 - 8 * smoothed(mesh, foreign & seen, 8), 0, 1))
-    return layers, weights
+        weight *= mesh.to_samples(np.clip(1 - 20 * smoothed(mesh, foreign & seen, 8), 0, 1))
+    under_chin = mesh.to_samples(model.rest[:, 1] < model.anchors[57, 1] - 2)
+    return layers, (weights - np.float32(GRAZING) * under_chin).clip(0)
 
 
 def _shared_out(views: Sequence[View], weights: np.ndarray) -> np.ndarray:

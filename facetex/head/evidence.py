@@ -19,6 +19,8 @@ WORST_OUTLINE = 0.24
 SIZES = (1.07, 1.2)
 PROFILE_REACHES, REACHES = (2.2, 1.5, 1.0), (1.0, 0.8, 0.6)
 """Centimetres searched in each round: first for the profiles alone, then for every view."""
+EAR_REACHES = (3.5, 0, 2.0)
+"""The same for the ear; at zero the last match is kept."""
 
 
 class PhotoTerm:
@@ -89,7 +91,7 @@ def fit_evidence(terms: Sequence[PhotoTerm], fits: Sequence[Fit]) -> list[Fit]:
             fits[index] = _posed(term, fits[index])
         else:
             term.landmarks.slide(fits[index])
-    for reach, parts in zip(REACHES, (2.5, 0, 1.0), strict=True):
+    for reach, parts in zip(REACHES, EAR_REACHES, strict=True):
         for term, fit in zip(terms, fits, strict=True):
             term.look(fit, reach, parts)
         for tolerance in (3, 1.5):

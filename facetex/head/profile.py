@@ -10,7 +10,7 @@ from facetex.imaging.camera import Camera, rotation_matrix
 
 NARROWEST_EYES = 0.43
 """Eyes that are closer than this share of their height above the mouth mean a profile."""
-YAW, YAW_SPREAD, TILT_SPREAD = 82, 3, 2.5
+YAW, YAW_SPREAD, TILT_SPREAD = 82, 4, 2.5
 """Degrees: how a profile is turned, and how far it leans toward the camera or away.
 
 The spreads are tighter than people are, as the outline's many points do not err independently.
