@@ -1,10 +1,54 @@
 """How near a fitted head's outline comes to the real one, on photos with a plain backdrop."""
 
+from collections.abc import Iterator, Sequence
+
 import cv2
 import numpy as np
 
+from facetex.database.database import Database
+from facetex.datasets import london
+from facetex.errors import NoFaceError
+from facetex.evaluation.measure import Row
+from facetex.evaluation.tables import mean, where
+from facetex.evaluation.targets import target
 from facetex.head.fit import Fit
-from facetex.imaging.resample import blurred
+from facetex.imaging.resample import blurred, degrade
+from facetex.io.images import read_photo
+from facetex.tasks.inputs import fit_people
+
+NEAR = 2
+"""Millimetres: a fit is good if its outline is this near the real one on average."""
+WIDTHS = (192, 48)
+STORED, GOOD = "With the other four views, full size", f"Accepted and within {NEAR} mm, %"
+
+
+def rows(database: Database, subject: str) -> Iterator[Row]:
+    """Both of a London subject's profiles: as the database has them, and each fitted alone."""
+    if database.name != "london":
+        return
+    stored, others = database.fits(subject), database.without(subject)
+    width = next(iter(stored.values())).width
+    for path in (london.photo(subject, view) for view in ("left_profile", "right_profile")):
+        image = read_photo(path).pixels
+        fits = {STORED: stored.get(path.name)}
+        fits |= {f"Alone, {w} px": _alone(image, width / w, others) for w in WIDTHS}
+        halved = degrade(image, 2)
+        for name, fit in fits.items():
+            distance = silhouette_distance(halved, fit.scaled(0.5)) if fit else None
+            yield {
+                "table": "Profiles: the fitted outline, from the eyes to the chin, and the real one",
+                "Fit": name,
+                "Accepted, %": 100.0 * (fit is not None),
+                GOOD: 100.0 * (distance is not None and distance <= NEAR),
+                "Distance if accepted, mm": distance,
+            }
+
+
+def targets(rows: Sequence[Row]) -> Iterator[Row]:
+    """Nine profiles in ten fit."""
+    names = {STORED: "in the database", f"Alone, {WIDTHS[0]} px": "alone"}
+    shares = {label: mean(where(rows, Fit=name), GOOD) for name, label in names.items()}
+    yield target("Profiles", GOOD, {k: v for k, v in shares.items() if v is not None}, low=90)
 
 
 def silhouette_distance(image: np.ndarray, fit: Fit) -> float:
@@ -26,3 +70,12 @@ def silhouette_distance(image: np.ndarray, fit: Fit) -> float:
     )
     distances = np.abs(outside - inside + 1)[rows[leading], columns[leading]]
     return 10 * float(distances.mean()) / fit.camera.scale
+
+
+def _alone(image: np.ndarray, factor: float, database: Database) -> Fit | None:
+    """The blind fit to the degraded image, at the image's own size; None if it is refused."""
+    try:
+        ((fit,),) = fit_people([read_photo(degrade(image, factor))], database, face=1)
+    except NoFaceError:
+        return None
+    return fit.scaled(factor)

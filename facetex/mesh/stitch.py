@@ -26,11 +26,8 @@ def stitch(
         weights = np.pad(weights, ((0, 1), (0, 0)), constant_values=BASE_WEIGHT)
     ends = np.minimum(weights[:, edges[:, 0]], weights[:, edges[:, 1]])
     quality = np.minimum(ends, weights[:, count:])
-    best = quality.max(axis=0)
-    mix = (quality / np.maximum(best, 1e-20)) ** 6
-    mix /= np.maximum(mix.sum(axis=0), 1e-20)
     differences, bulges = np.zeros((2, len(edges), 3), np.float32)
-    for layer, share in zip(layers, mix[..., None], strict=True):
+    for layer, share in zip(layers, shares(quality)[..., None], strict=True):
         differences += share * edge_differences(edges, layer)
         bulges += share * (layer - mesh.to_samples(layer[:count]))[count:]
 
@@ -40,11 +37,17 @@ def stitch(
     colours = np.einsum("vn,vnc->nc", pulls / np.maximum(screening, 1e-20), layers[:, :count])
     kept = weights[0, :count] > np.maximum(2 * weights[1:, :count].max(axis=0, initial=0), 0.1)
     colours[kept], screening[kept] = layers[0, :count][kept], np.inf
-    stiffness = np.where(best > 0, 1, 0.1)
+    stiffness = np.where(quality.any(axis=0), 1, 0.1)
     texture = solve_poisson(edges, colours, screening, differences, stiffness=stiffness)
     texture = mesh.to_samples(texture)
     texture[count:] += bulges
     return texture.clip(0, 1)
+
+
+def shares(weights: np.ndarray) -> np.ndarray:
+    """Each layer's part in the result: nearly all for the best one, with a soft change-over."""
+    parts = (weights / np.maximum(weights.max(axis=0), 1e-20)) ** 6
+    return parts / np.maximum(parts.sum(axis=0), 1e-20)
 
 
 def smoothed(mesh: Mesh, values: np.ndarray, rounds: int) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Several views, one head (section 6.2): one shape and one ear-to-ear texture explain them all."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,13 +11,17 @@ from facetex.database.database import Database
 from facetex.errors import InputError
 from facetex.head.fit import Fit
 from facetex.head.view import View
-from facetex.inference.estimators import checked_options, estimate
+from facetex.inference.all_round import lit_all_round
+from facetex.inference.estimators import Estimate, checked_options, estimate
 from facetex.io.files import PathLike
-from facetex.io.images import ImageSource
+from facetex.io.images import ImageSource, Photo
 from facetex.tasks.inputs import fit_people, read_photos
 from facetex.tasks.load import load_database
+from facetex.tasks.locate import UnfittedPhoto
 from facetex.tasks.own_pixels import with_own_pixels
 from facetex.tasks.result import Face
+
+logger = logging.getLogger(__name__)
 
 
 def reconstruct(
@@ -27,13 +32,14 @@ def reconstruct(
     landmarks: Any = None,
     box: Any = None,
     face: int | str | Sequence[int] | None = None,
-    fit: Fit | Sequence[Fit] | None = None,
+    fit: Fit | Sequence[Fit] | PathLike | None = None,
     **options: Any,
 ) -> Face:
     """A textured head from views of one person, each with its own pose, size and colour cast.
 
     Sharp views keep their own pixels, and the database supplies the rest. The result's picture is
-    the head from the front, in the first view's colours.
+    the head from the front, in the first view's colours. A photo that cannot be fitted is named in
+    a warning and left out.
 
     Parameters
     ----------
@@ -46,10 +52,30 @@ def reconstruct(
         raise InputError("reconstruct makes one head: choose a face by its rank, not 'all'")
     options, photos = checked_options(method, options), read_photos(images)
     database = load_database(database)
-    (fits,) = fit_people(photos, database, landmarks=landmarks, box=box, face=face, fit=fit)
+    photos, fits = _fitted(photos, database, landmarks=landmarks, box=box, face=face, fit=fit)
     views = tuple(map(View.of, photos, fits))
-    solved = with_own_pixels(estimate(views, database, method, **options), views)
-    head = Face(np.empty((0, 0, 3), np.float32), tuple(photos), views, database, solved, method)
-    pictured = replace(head, image=head.render())
-    vars(pictured)["texture"] = head.texture
-    return pictured
+    solved = lit_all_round(estimate(views, database, method, **options))
+    blank = Face(np.empty((0, 0, 3), np.float32), tuple(photos), views, database, solved, method)
+
+    def shown(estimate: Estimate) -> Face:
+        return replace(blank, estimate=with_own_pixels(estimate, views, photos))
+
+    head = shown(solved)
+    return replace(head, image=head.render(), draw=lambda other: shown(other).render())
+
+
+def _fitted(photos: list[Photo], database: Database, **where: Any) -> tuple[list[Photo], list[Fit]]:
+    """The photos that can be fitted, and their fits. The others are named and left out."""
+    try:
+        return photos, fit_people(photos, database, **where)[0]
+    except UnfittedPhoto as error:
+        if len(photos) == 1:
+            raise
+        logger.warning("Skipped %s", error)
+        failed = photos.index(error.photo)
+
+    def others(items: Any) -> Any:
+        listed = isinstance(items, list | tuple | np.ndarray)
+        return [item for index, item in enumerate(items) if index != failed] if listed else items
+
+    return _fitted(others(photos), database, **{key: others(where[key]) for key in where})
