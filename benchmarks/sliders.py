@@ -1,4 +1,4 @@
-"""The time from moving a slider to the last of its new pictures, for every notebook's panels.
+"""The time from moving a slider until its panel is up to date, for every notebook's panels.
 
 It is the kernel's time, encoding included; the browser's drawing is not. Each slider moves to
 stops that it has not been at, and the median counts.

@@ -1,6 +1,7 @@
 """Notebook 00: from a user's photo to a sharp face and a 3D head."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import ipywidgets as widgets
@@ -13,9 +14,12 @@ from facetex.head.fit import Fit
 from facetex.head.tables import landmark_table
 from facetex.imaging.resample import degrade
 from facetex.inference.estimators import ESTIMATORS
+from facetex.inference.posterior import DETAIL
 from facetex.io.files import PathLike
 from facetex.io.images import Photo, read_photo
 from facetex.tasks.inputs import fit_people
+from facetex.tasks.locate import sight_faces
+from facetex.tasks.own_pixels import with_own_pixels
 from facetex.tasks.result import Face
 from facetex.tasks.super_resolve import super_resolve
 from facetex.widgets import controls, paint
@@ -35,6 +39,10 @@ FIVE = (
 SCALES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 GOAL_WIDTH, MOST_PIXELS = 256, 16e6
 """An automatic scale makes the face about this wide, unless the picture would pass this size."""
+MOST_REDRAWN = 2e6
+"""The confidence draws the picture many times, so a larger one than this goes without."""
+WIDTHS = {f"{width} px": width for width in (48, 32, 24, 16, 12)}
+SAMPLE_FACTOR, VARIATIONS, MOST_FACES = 12, 3, 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,35 +53,52 @@ class Start:
     database: Database
     fit: Fit | None = None
     why: str = ""
+    faces: int = 1
 
     @classmethod
     def of(cls, photo: Photo, database: Database, **where: Any) -> "Start":
-        """Look for the face; ``where`` is ``landmarks``, ``box`` or ``face``."""
+        """Fit the largest face and count them all, unless ``landmarks`` or ``face`` says which."""
         try:
-            return cls(photo, database, fit_people([photo], database, **where)[0][0])
+            faces = 1 if where else len(sight_faces(photo, database.model, face="all"))
+            fit = fit_people([photo], database, **(where or {"face": 1}))[0][0]
         except NoFaceError:
-            return cls(photo, database, why="No face was found.")
+            return cls(photo, database, why="No face was found, and no landmarks were given.")
         except DataError:
             return cls(photo, database, why="Finding faces needs `facetex fetch`.")
+        return cls(photo, database, fit, faces=faces)
 
     def zoomed(self) -> "Start":
         """Cropped to the head and its surroundings."""
         if self.fit is None:
             return self
-        left, top, right, bottom = self.fit.window(margin=0.3 * self.fit.width)
+        left, top, right, bottom = self.fit.window(margin=0.2 * self.fit.width)
         part = slice(top := max(top, 0), bottom), slice(left := max(left, 0), right)
         alpha = None if self.photo.alpha is None else self.photo.alpha[part]
         photo = replace(self.photo, samples=self.photo.samples[part], alpha=alpha)
         return replace(self, photo=photo, fit=self.fit.cropped(left, top))
 
+    def shrunk(self, width: float) -> "Start":
+        """With the face made this wide and found again in those pixels. 0 keeps it as it is."""
+        if self.fit is None or not 0 < width < self.fit.width:
+            return self
+        factor = self.fit.width / width
+        photo = read_photo(degrade(self.photo.pixels, factor), name=f"{self.photo.name}, shrunk")
+        return _found_again(photo, self.database, self.fit.scaled(1 / factor))
+
 
 def sample_photo(database: Database, subject: str | int | None = None) -> Start:
     """One of the database's subjects, 16 px wide and left out. With no detector, it is placed."""
     truth = portrait(database, controls.subject_name(database, subject))
-    photo = read_photo(degrade(truth.image, 12), name=f"subject {truth.subject}, shrunk")
-    start = Start.of(photo, database.without(truth.subject))
-    points = landmarks_of(truth.fit.scaled(1 / 12))
-    return start if start.fit else Start.of(photo, start.database, landmarks=points)
+    photo = read_photo(degrade(truth.image, SAMPLE_FACTOR), name=f"subject {truth.subject}")
+    return _found_again(photo, database.without(truth.subject), truth.fit.scaled(1 / SAMPLE_FACTOR))
+
+
+def _found_again(photo: Photo, database: Database, known: Fit) -> Start:
+    """The face found where it is ``known`` to be; failing that, placed by its five points."""
+    points, start = landmarks_of(known), Start.of(photo, database)
+    if start.fit and np.abs(landmarks_of(start.fit) - points).max() < known.width / 2:
+        return replace(start, faces=1)
+    return Start.of(photo, database, landmarks=points)
 
 
 def landmarks_of(fit: Fit, count: int = 5) -> np.ndarray:
@@ -94,75 +119,155 @@ def corrected(fit: Fit, points: np.ndarray) -> np.ndarray:
 def photo_panel(
     database: Database,
     photo: PathLike | None = None,
+    *,
     landmarks: Any = None,
+    face: int = 1,
     scale: float | None = None,
     method: str = "default",
+    detail: float | None = None,
 ) -> Panel:
     """Choose a photo, place or correct its fit, and get the result. Its stage ``face`` is that."""
-    if scale is not None:
-        controls.steps("Scale", scale, SCALES, high=256)
+    controls.slider("Face", face, 1, MOST_FACES)  # These refuse bad values.
+    controls.steps("Scale", 1 if scale is None else scale, SCALES, high=256)
     scales = {"automatic": 0} | {f"{one:g}×": one for one in sorted({*SCALES, scale or 1})}
     panel = Panel(
         columns=4,
-        size=232,
+        size=250,
         file=PhotoPicker(photo),
-        rank=controls.choice("Face", 1, range(1, 10)),
+        rank=controls.choice("Face", face, [face]),
         zoom=controls.switch("Crop to it", True),
+        width=controls.choice("Shrink it to", 0, {"its own size": 0} | WIDTHS),
         scale=controls.choice("Scale", scale or 0, scales),
         method=controls.choice("Method", method, list(ESTIMATORS)),
-        points=Points(limit=5),
+        detail=controls.slider("Detail", DETAIL if detail is None else detail, 0, 1, 0.05),
+        points=Points(limit=len(FIVE)),
     )
-    named = panel["file"]
-
-    @panel.stage
-    def found(file: File | None, rank: int) -> Start:
-        """Looking for the face."""
-        if file is None:
-            return sample_photo(database)
-        if file is named and landmarks is not None:
-            return Start.of(file.read(), database, landmarks=landmarks)
-        return Start.of(file.read(), database, face=rank)
-
-    @panel.stage
-    def start(found: Start, zoom: bool) -> Start:
-        shown = found.zoomed() if zoom else found
-        panel.set(points=landmarks_of(shown.fit).tolist() if shown.fit else [])
-        return shown
-
-    @panel.stage
-    def fit(start: Start, points: list) -> Fit:
-        """Fitting the head."""
-        if len(points) < len(FIVE):
-            raise NoFaceError(
-                f"{start.why} Click five points on the photo; next, {FIVE[len(points)]}.".strip()
-            )
-        if start.fit and np.allclose(points, landmarks_of(start.fit), atol=1e-3):
-            return start.fit
-        given = corrected(start.fit, np.array(points)) if start.fit else np.array(points)
-        return fit_people([start.photo], start.database, landmarks=given)[0][0]
-
-    @panel.stage
-    def face(start: Start, fit: Fit, scale: float, method: str) -> Face:
-        """Rebuilding the face."""
-        room = (MOST_PIXELS / np.prod(start.photo.shape)) ** 0.5
-        scale = scale or max(1, int(min(GOAL_WIDTH / fit.width + 0.5, room)))
-        return super_resolve(start.photo, start.database, scale=scale, method=method, fit=fit)
-
-    @panel.tile_on("points")
-    def given(start: Start) -> Picture:
-        hint = "drag a point to correct the fit" if start.fit else "click the five points"
-        return Picture(start.photo.samples, start.photo.name, hint)
-
-    @panel.tile
-    def placed(start: Start, fit: Fit) -> Picture:
-        note = f"{fit.width:.0f} px wide, turned {abs(fit.camera.angles[0]):.0f}°"
-        return Picture(paint.fitted(start.photo.pixels, fit), "The fit", note)
-
-    panel.tile(lambda face: face_pictures(face), "result")
-    panel.stage(lambda face: {"face_width": face.fit.width}, "metrics")
+    _add_placing(panel, database, landmarks)
+    _add_results(panel)
     Download(panel, "Download the picture", "face.png", lambda path: panel["face"].save(path))
-    Download(panel, "Download the 3D head", "head.glb", lambda path: panel["face"].save(path))
+    Download(panel, "Download the 3D head", "head.glb", lambda path: panel["head"].save(path))
     again = widgets.Button(description="Place the points afresh", layout={"width": "auto"})
     again.on_click(lambda _: panel.set(points=[]))
     panel.actions.append(again)
     return panel
+
+
+def _add_placing(panel: Panel, database: Database, landmarks: Any) -> None:
+    """The stages from the chosen file to ``placed``: a `Start` that has a fit."""
+    named, menu = panel["file"], panel.controls["rank"]
+
+    @panel.stage
+    def opened(file: File | None) -> Start:
+        """Looking for faces."""
+        if file is None:
+            start = sample_photo(database)
+        elif file is named and landmarks is not None:
+            start = Start.of(file.read(), database, landmarks=landmarks)
+        else:
+            start = Start.of(file.read(), database)
+        rank = menu.value if file and file is named else 1
+        menu.options, menu.value = range(1, max(start.faces, rank) + 1), rank
+        return start
+
+    @panel.stage
+    def found(opened: Start, rank: int) -> Start:
+        """Fitting the head."""
+        return opened if rank == 1 else Start.of(opened.photo, opened.database, face=rank)
+
+    @panel.stage
+    def start(found: Start, zoom: bool, width: int) -> Start:
+        shown = (found.zoomed() if zoom else found).shrunk(width)
+        panel.set(points=landmarks_of(shown.fit).tolist() if shown.fit else [])
+        return shown
+
+    @panel.stage
+    def placed(start: Start, points: list, zoom: bool, width: int) -> Start:
+        """Fitting the head to the points."""
+        if len(points) < len(FIVE):
+            asked = f"Click five points on the photo; next, {FIVE[len(points)]}."
+            raise NoFaceError(f"{start.why} {asked}".strip())
+        if start.fit:
+            kept = np.isclose(points, landmarks_of(start.fit), atol=1e-3).all(axis=1)
+            if kept.all():
+                return start
+            marks = corrected(start.fit, np.array(points)) if kept.any() else np.array(points)
+            return Start.of(start.photo, start.database, landmarks=marks)
+        clicked = Start.of(start.photo, start.database, landmarks=np.array(points))
+        return (clicked.zoomed() if zoom else clicked).shrunk(width)
+
+    @panel.tile_on("points")
+    def given(start: Start) -> Picture:
+        hint = "drag a point to correct the fit" if start.fit else "click the five points"
+        return Picture(
+            start.photo.samples, Path(start.photo.name).name, hint, 1 if start.fit else 2
+        )
+
+    @panel.note
+    def others(opened: Start, rank: int) -> str:
+        if opened.faces < 2:
+            return ""
+        which = "the largest" if rank == 1 else f"number {rank} by size"
+        return f"There are {opened.faces} faces; this is {which}. Choose another under Face."
+
+
+def _add_results(panel: Panel) -> None:
+    """The stages from ``placed`` to the ``face``, and how far it can be trusted."""
+
+    @panel.tile
+    def overlay(placed: Any) -> Picture:
+        note = f"{placed.fit.width:.0f} px wide, turned {abs(placed.fit.camera.angles[0]):.0f}°"
+        return Picture(paint.fitted(placed.photo.pixels, placed.fit), "The fit", note)
+
+    @panel.stage
+    def times(placed: Any, scale: float) -> float:
+        room = (MOST_PIXELS / np.prod(placed.photo.shape)) ** 0.5
+        return scale or max(1, int(min(GOAL_WIDTH / placed.fit.width + 0.5, room)))
+
+    @panel.stage
+    def solved(placed: Start, times: float, method: str) -> Face:
+        """Rebuilding the face."""
+        panel.controls["detail"].disabled = method != "default"
+        options: dict[str, Any] = {"scale": times, "method": method, "fit": placed.fit}
+        return super_resolve(placed.photo, placed.database, **options)
+
+    @panel.stage
+    def face(solved: Face, detail: float) -> Face:
+        as_solved = solved.method != "default" or detail == DETAIL
+        return solved if as_solved else solved.with_detail(detail)
+
+    @panel.stage
+    def head(face: Face) -> Face:
+        """Texturing the head."""
+        return replace(face, estimate=with_own_pixels(face.estimate, face.views, face.photos))
+
+    panel.tile(face_pictures, "result", ("head",))
+
+    @panel.note
+    def no_doubts(solved: Face) -> str:
+        if solved.fit.width >= GOAL_WIDTH / 2:
+            return "This face is large already, so little changes. Shrink it to see it rebuilt."
+        if solved.method != "default":
+            return "Detail, confidence and other plausible faces come with the default method."
+        if solved.image[..., 0].size > MOST_REDRAWN:
+            return "For the confidence and other plausible faces, crop or choose a smaller scale."
+        return ""
+
+    @panel.tile
+    def doubts(solved: Face, times: float, no_doubts: str) -> list[Picture]:
+        """Drawing other faces that fit the pixels."""
+        if no_doubts:
+            return []
+        frame = paint.close_up(solved.fit.scaled(times), solved.image.shape)
+        trust = paint.heat(solved.confidence[frame], name="viridis")
+        trust *= 0.45 + 0.55 * solved.image[frame].mean(axis=2, keepdims=True)
+        return [
+            Picture(trust, "Confidence", "yellow: sure; blue: a guess"),
+            *(
+                Picture(image[frame], "Also plausible", "it fits the same pixels")
+                for image in solved.variations(VARIATIONS)
+            ),
+        ]
+
+    @panel.stage
+    def metrics(opened: Start, solved: Face, times: float) -> dict[str, Any]:
+        return {"faces": opened.faces, "face_width": solved.fit.width, "scale_used": times}

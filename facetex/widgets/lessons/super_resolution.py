@@ -9,6 +9,9 @@ from facetex.database.database import Database
 from facetex.datasets.portraits import FACE_WIDTH, Portrait, portrait
 from facetex.evaluation import baselines
 from facetex.evaluation.metrics import scores
+from facetex.head.fit import Fit
+from facetex.io.images import read_photo
+from facetex.tasks.inputs import fit_people
 from facetex.widgets import controls
 from facetex.widgets.charts import Chart, Table
 from facetex.widgets.lessons.trial import Trial, trial_panel
@@ -20,10 +23,10 @@ FITS = ("oracle", "mean shape", "blind")
 METHODS = {
     "pca": "PCA fit to the truth",
     "bicubic": "Bicubic",
-    "position_patches": "Position patches",
     "basic": "Paper, basic",
     "paper": "Paper, normalised",
     "default": "Default method",
+    "position_patches": "Position patches",
 }
 
 
@@ -52,30 +55,33 @@ def comparison_panel(
         return baselines.pca_fit(truth.image, others, truth.fit)
 
     @panel.stage
-    def face(trial: Trial, kind: str) -> Any:
-        """Running the default method."""
-        return trial.solved(trial.fit(kind))
+    def placed(trial: Trial, kind: str) -> Fit:
+        """Fitting the head."""
+        return trial.fit(kind) or fit_people([read_photo(trial.small)], trial.others)[0][0]
 
-    panel.stage(lambda face: face.image, "default")
-    panel.stage(lambda face: face.fit, "fit")
+    @panel.stage
+    def default(trial: Trial, placed: Fit) -> np.ndarray:
+        """Running the default method."""
+        return trial.solved(placed).image
+
     panel.stage(lambda trial: baselines.bicubic(trial.small, trial.factor), "bicubic")
 
     @panel.stage
-    def position_patches(trial: Trial, fit: Any) -> np.ndarray | None:
+    def position_patches(trial: Trial, placed: Fit) -> np.ndarray | None:
         """Running position patches."""
         if trial.factor % 1:  # Its patches are whole pixels of the output too.
             return None
-        return baselines.position_patches(trial.small, trial.others, fit, int(trial.factor))
+        return baselines.position_patches(trial.small, trial.others, placed, int(trial.factor))
 
     @panel.stage
-    def basic(trial: Trial, fit: Any, alpha: float) -> np.ndarray:
+    def basic(trial: Trial, placed: Fit, alpha: float) -> np.ndarray:
         """Selecting patches."""
-        return trial.solved(fit, "paper-basic", alpha=alpha).image
+        return trial.solved(placed, "paper-basic", alpha=alpha).image
 
     @panel.stage
-    def paper(trial: Trial, fit: Any, alpha: float) -> np.ndarray:
+    def paper(trial: Trial, placed: Fit, alpha: float) -> np.ndarray:
         """Selecting normalised patches."""
-        return trial.solved(fit, "paper", alpha=alpha).image
+        return trial.solved(placed, "paper", alpha=alpha).image
 
     def shown(name: str, trial: Trial, show: str, image: Any) -> list[Picture]:
         return [] if image is None else [trial.picture(image, METHODS[name], show)]
