@@ -17,7 +17,6 @@ from facetex.evaluation import baselines, metrics
 from facetex.evaluation.protocol import Case, Scene, Study, Truth
 from facetex.head.fit import Fit
 from facetex.inference.estimators import ESTIMATORS
-from facetex.inference.posterior import Posterior
 from facetex.tasks.result import Face
 
 Row = dict[str, Any]
@@ -61,15 +60,11 @@ def _outcome(case: Case, truth: Truth) -> Row:
     if face is None:
         return score(None, truth, scene)
     if case.detail is not None:
-        assert face.draw and isinstance(face.estimate, Posterior)
-        return score(face.draw(face.estimate.with_detail(case.detail)), truth, scene)
+        face = face.with_detail(case.detail)
     row = score(face.image, truth, scene)
-    if case.method == "default" and not scene.hole:
-        deviation = getattr(face, "deviation", None)
-        if deviation is not None:
-            row["coverage"] = metrics.coverage(
-                face.image, truth.portrait.image, truth.mask, deviation
-            )
+    if case.method == "default" and case.detail is None and not scene.hole:
+        sharp = truth.portrait.image
+        row["coverage"] = metrics.coverage(face.image, sharp, truth.mask, face.deviation)
     return row
 
 
