@@ -2,12 +2,14 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 READY := .venv/.ready
+JOBS ?= auto
+PYTEST := $(BIN)/python -m pytest -n $(JOBS) --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 ifneq ($(wildcard ../shared/data),)
 export FACETEX_DATA ?= $(abspath ../shared/data)
 endif
 
-.PHONY: demo lab test test-all bench lint setup
+.PHONY: demo lab test test-all bench results lint setup
 
 demo: $(READY)  ## Super-resolve a face and say where the picture is
 	$(BIN)/facetex demo -o data/work/demo
@@ -16,13 +18,19 @@ lab: $(READY)  ## Open the notebooks in JupyterLab
 	$(BIN)/facetex lab
 
 test: $(READY)  ## The quick tests
-	$(BIN)/python -m pytest -m "not slow"
+	$(PYTEST) -m "not slow"
 
 test-all: $(READY)  ## Also the browser, London and installation tests
-	$(BIN)/python -m pytest
+	$(PYTEST) --durations 15
 
 bench: $(READY)  ## Time the kernels and the sliders
 	$(BIN)/python -m benchmarks
+
+results: $(READY)  ## Run every experiment on London and Table 1 on the studio, into docs/results.md
+	$(BIN)/facetex evaluate -o data/work/london
+	$(BIN)/facetex evaluate table1 --database studio -o data/work/studio
+	{ printf '# Results\n\n`make results` writes this page. See [evaluation](evaluation.md) for the protocol.\n'; \
+	  for name in london studio; do echo; sed 's/^#/##/' data/work/$$name/summary.md; done; } > docs/results.md
 
 lint: $(READY)  ## Style, types and the import contracts
 	$(BIN)/ruff check .

@@ -8,6 +8,7 @@ import pytest
 os.environ.setdefault("FACETEX_CACHE", str(Path(__file__).parents[1] / "data" / "work" / "cache"))
 
 import facetex as ft
+from facetex.batch.execute import THREAD_VARIABLES
 from facetex.database.store import save_database
 from facetex.datasets import london as london_set
 from facetex.datasets import sources, studio
@@ -15,7 +16,15 @@ from facetex.datasets.cache import built
 from facetex.tasks.load import studio_database
 
 
+def pytest_configure(config):
+    if getattr(config.option, "numprocesses", None):  # The workers inherit one thread each.
+        for name in THREAD_VARIABLES:
+            os.environ.setdefault(name, "1")
+
+
 def pytest_collection_modifyitems(items):
+    # Files that are slow throughout start first, so that no worker is left alone with one.
+    items.sort(key=lambda item: not item.parent.get_closest_marker("slow"))
     for item in items:
         if "london" in item.fixturenames:  # Building it takes over a minute.
             item.add_marker(pytest.mark.slow)
