@@ -36,7 +36,7 @@ def rows(database: Database, subject: str) -> Iterator[Row]:
         for name, fit in fits.items():
             distance = silhouette_distance(halved, fit.scaled(0.5)) if fit else None
             yield {
-                "table": "Profiles: the fitted outline, from the eyes to the chin, and the real one",
+                "table": "Profiles: the fitted outline against the real one, from eyes to chin",
                 "Fit": name,
                 "Accepted, %": 100.0 * (fit is not None),
                 GOOD: 100.0 * (distance is not None and distance <= NEAR),

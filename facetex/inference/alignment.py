@@ -22,21 +22,24 @@ from facetex.inference.prior import OPPONENT
 from facetex.inference.quality import assessed_evidence
 from facetex.inference.regression import Motion, solve_weights, texture_from
 
-LEAST_DOUBT, VAGUENESS, SHIFT = 0.05, 4.0, 0.5
+LEAST_DOUBT, VAGUENESS, SHIFT = 0.05, 5.0, 0.5
 """Landmarks err together: each counts as this many times the doubt off, and all shift at once."""
-TURN, IDENTITY, EXPRESSION, BEND = 0.15, 1.0, 0.6 * EXPRESSION_SPREAD, 0.5
+TURN, IDENTITY, EXPRESSION, BEND = 0.15, 0.7, 0.6 * EXPRESSION_SPREAD, 0.5
 """How far the pixels may move the pose in radians, the coefficients, and the residual's."""
 ROUNDS = 3
 CELLS_ACROSS = 44
 
 
-def align(view: View, database: Database) -> Fit:
-    """The most probable fit near the view's, given its pixels and the fit's ``doubt``."""
+def align(view: View, database: Database, *, shared: bool = False) -> Fit:
+    """The most probable fit near the view's, given its pixels and the fit's ``doubt``.
+
+    An identity that is ``shared`` with other views is left as it is.
+    """
     evidence = assessed_evidence(view, database)
     working = evidence.view
     start, ratio = working.fit, view.fit.width / working.fit.width
     doubt = np.hypot(start.doubt, LEAST_DOUBT)
-    root, bend = _prior_root(start, doubt), np.float32(BEND)
+    root, bend = _prior_root(start, doubt, shared), np.float32(BEND)
     step = np.zeros(len(root) + start.residual.size, np.float32)
     dual, surprise = np.zeros_like(working.image), np.zeros(working.usable.shape, np.float32)
     for round_ in range(ROUNDS + 2 * (doubt > 0.15) + 2 * (doubt > 0.35) - (doubt < 0.07)):
@@ -59,14 +62,14 @@ def align(view: View, database: Database) -> Fit:
     return replace(working.fit, doubt=start.doubt / 2).scaled(ratio)
 
 
-def _prior_root(fit: Fit, doubt: float) -> np.ndarray:
+def _prior_root(fit: Fit, doubt: float, shared: bool) -> np.ndarray:
     """A square root of the covariance that vague landmarks leave on pose and shape."""
     probes = Probes.at(fit.model, landmark_table(fit.model, 68).points)
     rows = probes.linearise(fit)[1].reshape(136, -1) / (fit.camera.scale * VAGUENESS * doubt)
     spreads = [
         [TURN] * 3,
         [10] * 3,
-        [IDENTITY] * len(fit.identity),
+        [1e-3 if shared else IDENTITY] * len(fit.identity),
         [EXPRESSION] * len(fit.expression),
     ]
     covariance = np.linalg.inv(rows.T @ rows + np.diag(np.concatenate(spreads) ** -2.0))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -53,17 +54,23 @@ def fit_people(
         )
     ]
     people = [fit_sightings(photos, database.model, seen) for seen in zip(*sightings, strict=True)]
-    return [
-        [aligned(*pair, database) for pair in zip(photos, fits, strict=True)] for fits in people
-    ]
+    refined = partial(aligned, database=database, shared=len(photos) > 1)
+    return [list(map(refined, photos, fits)) for fits in people]
 
 
-def aligned(photo: Photo, fit: Fit, database: Database, hidden: np.ndarray | None = None) -> Fit:
+def aligned(
+    photo: Photo,
+    fit: Fit,
+    database: Database,
+    hidden: np.ndarray | None = None,
+    *,
+    shared: bool = False,
+) -> Fit:
     """The fit refined against the pixels, unless the face is large enough for its landmarks."""
     if fit.width >= SHARP_WIDTH and fit.doubt < 0.1:
         return fit
     view = View.of(photo, fit, hidden=hidden)
-    return align(view, database).cropped(-view.origin[0], -view.origin[1])
+    return align(view, database, shared=shared).cropped(-view.origin[0], -view.origin[1])
 
 
 def _each(name: str, value: Any, count: int) -> list[Any]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from facetex.datasets import sources
 from facetex.errors import DataError, InputError, NoFaceError
+from facetex.head.bias import landmark_doubt
 from facetex.head.evidence import PhotoTerm, fit_evidence, outline_fits
 from facetex.head.fit import Fit
 from facetex.head.fitting import LandmarkTerm, fit_landmarks
@@ -25,8 +26,11 @@ from facetex.io.landmarks import parse_box, read_landmarks
 logger = logging.getLogger(__name__)
 
 SMALLEST_WIDTH = 4
-OUTLINE_WIDTH = 72
-"""From this face width in pixels on, the outline says more than the network's landmarks do."""
+OUTLINE_WIDTH, JOINT_OUTLINE_WIDTH = 72, 20
+"""From this face width in pixels on, the outline says more than the network's landmarks do.
+
+With several photos it does so sooner, because their outlines give the head its depth.
+"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,10 +111,17 @@ def fit_sightings(
     ]
     for photo, fit in zip(photos, fits, strict=True):
         _check_place(photo, fit)
-    if not any(map(_shows_more, sightings, fits)):
+    narrowest = OUTLINE_WIDTH if len(photos) == 1 else JOINT_OUTLINE_WIDTH
+    canvases = [
+        Canvas.of(photo, fit)
+        if seen.profile or (fit.width >= narrowest and not seen.given)
+        else None
+        for photo, seen, fit in zip(photos, sightings, fits, strict=True)
+    ]
+    if not any(canvases):
         return fits
 
-    fits = fit_evidence(list(map(_term, photos, sightings, fits)), fits)
+    fits = fit_evidence(list(map(_term, sightings, canvases, fits)), fits)
     for photo, seen, fit in zip(photos, sightings, fits, strict=True):
         if seen.profile and not seen.given and not outline_fits(fit):
             reason = "the head does not fit this profile's outline; place it with --landmarks"
@@ -118,13 +129,8 @@ def fit_sightings(
     return fits
 
 
-def _shows_more(seen: Sighting, fit: Fit) -> bool:
-    """Whether a photo's outline and ears tell more of the head than its landmarks do."""
-    return seen.profile or (fit.width >= OUTLINE_WIDTH and not seen.given)
-
-
-def _term(photo: Photo, seen: Sighting, fit: Fit) -> PhotoTerm:
-    model, canvas = fit.model, Canvas.of(photo, fit) if _shows_more(seen, fit) else None
+def _term(seen: Sighting, canvas: Canvas | None, fit: Fit) -> PhotoTerm:
+    model = fit.model
     if seen.profile:
         return PhotoTerm(ProfileTerm(model, seen.points), canvas, fit)
     table = landmark_table(model, len(seen.points))
@@ -176,7 +182,7 @@ def _sighting(photo: Photo, model: HeadModel, found: Detection) -> Sighting:
     if again is None or not profile_side(again.points):
         points, presence = both.landmarks(photo.samples, found)
         if presence > 0:
-            return Sighting(points)
+            return Sighting(points, landmark_doubt(points))
         again = both.steadied(photo.samples, found)
     profile = again is not None and profile_side(again.points)
     return Sighting(again.points if again and profile else found.points, noise=0.4)

@@ -12,7 +12,7 @@ from facetex.errors import InputError
 from facetex.head.fit import Fit
 from facetex.head.view import View
 from facetex.inference.all_round import lit_all_round
-from facetex.inference.estimators import Estimate, checked_options, estimate
+from facetex.inference.estimators import checked_options, estimate
 from facetex.io.files import PathLike
 from facetex.io.images import ImageSource, Photo
 from facetex.tasks.inputs import fit_people, read_photos
@@ -55,13 +55,11 @@ def reconstruct(
     photos, fits = _fitted(photos, database, landmarks=landmarks, box=box, face=face, fit=fit)
     views = tuple(map(View.of, photos, fits))
     solved = lit_all_round(estimate(views, database, method, **options))
-    blank = Face(np.empty((0, 0, 3), np.float32), tuple(photos), views, database, solved, method)
-
-    def shown(estimate: Estimate) -> Face:
-        return replace(blank, estimate=with_own_pixels(estimate, views, photos))
-
-    head = shown(solved)
-    return replace(head, image=head.render(), draw=lambda other: shown(other).render())
+    whole = with_own_pixels(solved, views, photos)
+    head = Face(np.empty((0, 0, 3), np.float32), tuple(photos), views, database, whole, method)
+    return replace(
+        head, image=head.render(), draw=lambda other: replace(head, estimate=other).render()
+    )
 
 
 def _fitted(photos: list[Photo], database: Database, **where: Any) -> tuple[list[Photo], list[Fit]]:
