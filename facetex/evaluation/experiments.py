@@ -12,8 +12,9 @@ from facetex.evaluation.protocol import HOLES, TUNED_ALPHA, Case, Scene, Study, 
 from facetex.io.images import photos_in
 
 FACTORS = (4, 8, 16, 32)
-SWEEP_SUBJECTS, STUDY_SUBJECTS, TURNED_SUBJECTS, HOLE_SUBJECTS = 8, 12, 24, 16
-"""The costly experiments take at most this many subjects, evenly spread, unless told a number."""
+MOST_SUBJECTS = {"turned": 24, "holes": 16, "sweeps": 8}
+MOST_SUBJECTS |= {"views": 8, "profiles": 24, "completion": 12, "keypoints": 24}
+"""The costly experiments take this many subjects, evenly spread, unless told a number."""
 SMALLEST_GROUP = 9
 SWEEPS = {"alpha": (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0), "patches": (50, 100, 400)}
 SWEEPS |= {"overlap": (0.1, 0.25, 0.75)}
@@ -47,9 +48,14 @@ class Plan:
         """The degradation factors."""
         return (8, 16) if self.quick else FACTORS
 
-    def few(self, subjects: Sequence[str], count: int) -> list[str]:
-        """The subjects of a costly experiment: ``count`` of them, unless there is a ``limit``."""
-        return _some(subjects, self.limit or count)
+    def few(self, experiment: str) -> list[str]:
+        """The subjects of a costly experiment."""
+        subjects = self.tuning if experiment == "sweeps" else self.test
+        return _some(subjects, self.limit or MOST_SUBJECTS[experiment])
+
+    def study(self, name: str) -> Iterator[Job]:
+        """The jobs of an experiment that has its own module."""
+        return (Study(name, subject) for subject in self.few(name))
 
     def lightings(self, subject: str) -> list[str]:
         """The lightings that a subject is stored in; the first serves where only one is needed."""
@@ -89,7 +95,7 @@ def blind(plan: Plan) -> Iterator[Job]:
     factors = plan.factors if plan.quick else (2, *FACTORS)
     for scene in plan.scenes(plan.test, factors):
         yield from _blind(scene)
-    turned = [] if plan.quick else plan.few(plan.test, TURNED_SUBJECTS)
+    turned = [] if plan.quick else plan.few("turned")
     for subject, view in zip(turned, cycle(("left", "right"))):
         for scene in plan.scenes([subject], factors):
             yield from _blind(replace(scene, view=view))
@@ -119,7 +125,7 @@ def samples(plan: Plan) -> Iterator[Job]:
 def holes(plan: Plan) -> Iterator[Job]:
     """A 60 × 60 hole over an eye, the nose or the mouth, blind, against Telea's inpainting."""
     _need_networks()
-    for front, hole in product(plan.scenes(plan.few(plan.test, HOLE_SUBJECTS), [1]), HOLES):
+    for front, hole in product(plan.scenes(plan.few("holes"), [1]), HOLES):
         scene = replace(front, hole=hole)
         yield from (Case(scene, "telea"), Case(scene, "default", "blind"))
 
@@ -143,9 +149,7 @@ def confidence(plan: Plan) -> Iterator[Job]:
 def sweeps(plan: Plan) -> Iterator[Job]:
     """The normalised variant with the oracle fit, on the subjects kept for tuning."""
     step = 3 if plan.quick else 1
-    for scene in plan.scenes(
-        plan.few(plan.tuning, SWEEP_SUBJECTS), (16,) if plan.quick else (8, 16)
-    ):
+    for scene in plan.scenes(plan.few("sweeps"), (16,) if plan.quick else (8, 16)):
         yield (tuned := Case(scene, "paper", "oracle", alpha=plan.alpha))
         for parameter, values in SWEEPS.items():
             yield from (replace(tuned, **{parameter: value}) for value in values[::step])  # type: ignore[arg-type]
@@ -153,22 +157,22 @@ def sweeps(plan: Plan) -> Iterator[Job]:
 
 def views(plan: Plan) -> Iterator[Job]:
     """One head from several views of a person (the patch paper's section 6.2)."""
-    return (Study("views", subject) for subject in plan.few(plan.test, STUDY_SUBJECTS))
+    return plan.study("views")
 
 
 def profiles(plan: Plan) -> Iterator[Job]:
     """Profiles, on which the landmark network fails, against the real silhouette."""
-    return (Study("profiles", subject) for subject in plan.test)
+    return plan.study("profiles")
 
 
 def completion(plan: Plan) -> Iterator[Job]:
     """Texture completion and the removal of clutter (the patch paper's section 6.4)."""
-    return (Study("completion", subject) for subject in plan.few(plan.test, STUDY_SUBJECTS))
+    return plan.study("completion")
 
 
 def keypoints(plan: Plan) -> Iterator[Job]:
     """Clean, noisy and covered faces in grey frames, as in that paper's Fig. 4."""
-    return (Study("keypoints", subject) for subject in plan.test)
+    return plan.study("keypoints")
 
 
 EXPERIMENTS: dict[str, Callable[[Plan], Iterator[Job]]] = {

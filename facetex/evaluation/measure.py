@@ -62,7 +62,8 @@ def _outcome(case: Case, truth: Truth) -> Row:
     if case.detail is not None:
         face = face.with_detail(case.detail)
     row = score(face.image, truth, scene)
-    if case.method == "default" and case.detail is None and not scene.hole:
+    plain = scene == Scene(scene.subject, lighting=scene.lighting, factor=scene.factor)
+    if case.method == "default" and case.detail is None and plain:  # The interval is costly.
         sharp = truth.portrait.image
         row["coverage"] = metrics.coverage(face.image, sharp, truth.mask, face.deviation)
     return row

@@ -12,7 +12,7 @@ from facetex.evaluation.experiments import Plan
 from facetex.evaluation.measure import Row
 from facetex.evaluation.tables import grouped, mean, method_name, where
 
-Panels = Callable[[int], Sequence[Any]]
+Panels = Callable[..., Sequence[Any]]
 ERROR = "RMS error, %"
 
 
@@ -20,8 +20,8 @@ def plot(experiment: str, rows: Sequence[Row], plan: Plan) -> np.ndarray:
     """The experiment's chart as 8-bit RGB."""
     figure = Figure(dpi=100, layout="constrained")
 
-    def panels(count: int) -> Sequence[Any]:
-        columns = 2 if count == 4 else min(count, 3)
+    def panels(count: int, columns: int | None = None) -> Sequence[Any]:
+        columns = columns or (2 if count == 4 else min(count, 3))
         lines = -(-count // columns)
         figure.set_size_inches(3.6 * columns + 2.6, 3.4 * lines)
         return [figure.add_subplot(lines, columns, index + 1) for index in range(count)]
@@ -84,13 +84,12 @@ def _numeric(experiment: str, rows: Sequence[Row], plan: Plan) -> dict[str, dict
         for key, value in line.items():
             if isinstance(value, float):
                 columns.setdefault(key, {})[name] = value
-    return dict(list(columns.items())[:3])
+    return dict(list(columns.items())[:4])
 
 
 def _bars(columns: dict[str, dict[str, float]], panels: Panels) -> None:
-    for index, (axes, (title, bars)) in enumerate(
-        zip(panels(len(columns)), columns.items(), strict=True)
-    ):
+    side_by_side = panels(len(columns), len(columns))
+    for index, (axes, (title, bars)) in enumerate(zip(side_by_side, columns.items(), strict=True)):
         axes.bar_label(
             axes.barh(range(len(bars)), list(bars.values())), fmt="%.2f", size=8, padding=2
         )

@@ -243,8 +243,17 @@ TABLES: dict[str, Callable[[Sequence[Row], Plan], list[Table]]] = {
 
 def _cell(value: Any) -> str:
     if value is None or isinstance(value, float):
-        return "–" if value is None else f"{value:.2f}"
+        return "–" if value is None else number(value)
     return plain_text(str(value))
+
+
+def number(value: float) -> str:
+    """Two decimals, or fewer from 10 up.
+
+    >>> [number(value) for value in (-0.001, 12.34, 106.0)]
+    ['0.00', '12.3', '106']
+    """
+    return f"{value:z.{2 - (abs(value) >= 10) - (abs(value) >= 100)}f}"
 
 
 def plain_text(text: str) -> str:

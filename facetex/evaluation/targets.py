@@ -5,7 +5,7 @@ from statistics import fmean
 
 from facetex.evaluation.experiments import STUDIES, Plan, group_members
 from facetex.evaluation.measure import Row, study_module
-from facetex.evaluation.tables import grouped, pose, where
+from facetex.evaluation.tables import grouped, number, pose, where
 
 Measured = dict[str, float]
 
@@ -23,11 +23,16 @@ def target(
     """One line of the table. It is met if every one of the ``measured`` values is within bounds."""
     bounds = f"≥ {low:g}" if high is None else f"≤ {high:g}" if low is None else f"{low} to {high}"
     met = all((low is None or v >= low) and (high is None or v <= high) for v in measured.values())
+    # A near miss gets another digit, or it would read as the bound itself.
+    shown = {
+        k: f"{v:.3f}" if float(number(v)) in (low, high) and not met else number(v)
+        for k, v in measured.items()
+    }
     return {
         "Case": case,
         "Measure": measure,
         "Target": bounds,
-        "Measured": "; ".join(f"{label}: {value:.2f}" for label, value in measured.items()),
+        "Measured": "; ".join(f"{label}: {value}" for label, value in shown.items()),
         "Met": "yes" if met else "no",
     }
 
