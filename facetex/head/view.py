@@ -10,13 +10,15 @@ from facetex.imaging import formation
 from facetex.imaging.formation import Observation
 from facetex.imaging.noise import compression_level, noise_level
 from facetex.imaging.raster import Raster
-from facetex.imaging.resample import shrink, spread_inward
+from facetex.imaging.resample import blurred, shrink, spread_inward
 from facetex.io.images import Photo
 
 GRID_WIDTH = 190
 """The depth buffer is refined until the face is this wide: about one pixel a texture sample."""
 SHARP_WIDTH = 128
 """From this face width on, a pixel is no larger than a vertex, so back-projection is enough."""
+CLEAR = 1.5
+"""The backdrop is read this many times the doubt away from the outline, where no face can be."""
 SAMPLING_WIDTH = 320
 OPEN_MOUTH = 0.25
 """Centimetres between the lips from which the gap shows teeth, of which no example knows."""
@@ -115,7 +117,8 @@ class View:
     @cached_property
     def backdrop(self) -> tuple[np.ndarray, np.ndarray]:
         """What lies behind the head's outline, guessed from around it, and that guess's spread."""
-        clear = self.usable & (shrink(self.raster.mask, self.refinement) < 0.03)
+        reach = CLEAR * self.fit.doubt * self.fit.camera.scale
+        clear = self.usable & (blurred(shrink(self.raster.mask, self.refinement), reach) < 0.03)
         moments = spread_inward(np.dstack([self.image, (self.image**2).sum(axis=2)]), clear)
         variance = moments[..., 3] - (moments[..., :3] ** 2).sum(axis=2)
         return moments[..., :3], np.sqrt(variance.clip(0))

@@ -5,9 +5,11 @@ import numpy as np
 
 from facetex.imaging.resample import blurred, enlarge, shrink, spread_inward
 
-FOREGROUND_SHARE = 0.3
+FOREGROUND_SHARE = 0.2
 """Where a pixel mixes both, how readily the foreground changes, beside the background's 1."""
 ROUNDS = 4
+SLACK, FREE = 0.005, 0.2
+"""How far the background, and the foreground, may leave the range of the colours around."""
 CAUTION = 1.6
 """What the face leaves unexplained is mostly noise, so it is denoised as if that were stronger."""
 
@@ -42,9 +44,22 @@ def reconcile(
     target += denoised((small - target) * usable[..., None], CAUTION * noise)
     freedom = 1 - (1 - FOREGROUND_SHARE) * opacity
     step = (1.3 if zoom > 1 else 1.0) / degraded(freedom)
+    low, high = _bounds(target, colours, opacity, zoom) if not blur else (-1, 2)
     for _ in range(ROUNDS):
         image += freedom * enlarge((target - degraded(image)) * step, zoom)
+        image.clip(low, high, out=image)
     return image
+
+
+def _bounds(
+    small: np.ndarray, colours: np.ndarray, opacity: np.ndarray, zoom: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The range of the pixels around and of the foreground: an edge that stays in it cannot ring."""
+    slack, square = SLACK + FREE * opacity**4, np.ones((3, 3), np.uint8)
+    low, high = (enlarge(f(small, square), zoom, cv2.INTER_LINEAR) for f in (cv2.erode, cv2.dilate))
+    np.minimum(low, colours, out=low, where=opacity > 0.02)
+    np.maximum(high, colours, out=high, where=opacity > 0.02)
+    return low - slack, high + slack
 
 
 def denoised(image: np.ndarray, noise: float) -> np.ndarray:

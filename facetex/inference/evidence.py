@@ -19,15 +19,15 @@ from facetex.inference.costs import degraded_examples
 from facetex.inference.normalisation import Normalisation, normalise
 from facetex.inference.prior import LIGHTS, OPPONENT, lattice, light_features
 
-MISFIT, MISFIT_REACH, GRAIN = 0.023, 0.8, 0.004
+MISFIT, MISFIT_REACH, GRAIN = 0.021, 0.8, 0.004
 """At the usual contrast: the misfit's size, its reach in pixels, and the part that has none."""
-CHANNELS = np.array([1, 0.45, 0.45], np.float32)
+CHANNELS = np.array([1, 0.4, 0.4], np.float32)
 """The misfit in brightness and in the two colour differences."""
 BACKDROP, BACKDROP_CHANNELS = 0.1, np.array([1, 0.15, 0.15], np.float32)
 """The least doubt about what lies behind the outline."""
 OFF_FACE = 1.0
 """How much more misfit the ears, neck and hairline have."""
-OUTLYING = 3.0
+OUTLYING = 4.0
 """A misfit with this many times the usual variance is taken for something alien."""
 
 

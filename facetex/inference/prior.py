@@ -20,13 +20,13 @@ OPPONENT = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]], np.float32)
 OPPONENT /= np.linalg.norm(OPPONENT, axis=1, keepdims=True)
 """An orthonormal change from RGB to brightness and two colour differences."""
 
-GLOBAL, LOCAL, MIRRORED = 0.015, 0.035, 0.13
+GLOBAL, LOCAL, MIRRORED = 0.01, 0.06, 0.2
 """A weight field's variance: the same everywhere, smooth, and smooth and mirror-symmetric."""
 LENGTH, LENGTH_POWER = 3.0, 0.55
 """Its correlation length in centimetres on a face 12 px wide. More pixels support a shorter one."""
 
 LIGHTS = 12
-OFFSET, TINT, BRIGHTNESS, SHADING, CONTRAST, MIXING = 0.04, 0.015, 0.14, 0.11, 0.1, 0.015
+OFFSET, TINT, BRIGHTNESS, SHADING, CONTRAST, MIXING = 0.04, 0.015, 0.16, 0.15, 0.1, 0.015
 """How far light and camera move a colour, in the order of `light_features`."""
 
 

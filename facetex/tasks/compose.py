@@ -14,7 +14,8 @@ from facetex.inference.estimators import Estimate
 from facetex.inference.posterior import Posterior
 from facetex.inference.prior import near_face
 
-SOFTEN, OUTLINE, OUTLINE_DOUBT = 1.0, 0.1, 1.0
+LEAST = 0.05
+SOFTEN, OUTLINE, OUTLINE_DOUBT = 0.8, 0.05, 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,7 @@ def reconciled(view: View, posterior: Posterior, zoom: int) -> Layer:
     evidence, per_centimetre = posterior.evidence[0], zoom * view.fit.camera.scale
     colours, opacity = _drawn(view, posterior.texture(), zoom)
     # The least error comes from averaging over where the features may really be.
-    doubt = SOFTEN * view.fit.doubt * (1 - posterior.detail) * per_centimetre
+    doubt = SOFTEN * np.hypot(view.fit.doubt, LEAST) * (1 - posterior.detail) * per_centimetre
     colours = blurred(colours, doubt if doubt > 0.3 else 0)
     opacity = blurred(opacity, np.hypot(OUTLINE, OUTLINE_DOUBT * view.fit.doubt) * per_centimetre)
     ratio = view.fit.width / evidence.view.fit.width

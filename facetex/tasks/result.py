@@ -3,20 +3,27 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Integral
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
 
 from facetex.database.database import Database
+from facetex.errors import InputError
 from facetex.head.fit import Fit
 from facetex.head.view import View
 from facetex.imaging.camera import Camera
 from facetex.imaging.raster import rasterise
 from facetex.imaging.resample import greyed, shrink
 from facetex.inference.estimators import Estimate
+from facetex.inference.posterior import Posterior
 from facetex.io.files import PathLike, check_output, check_suffix
 from facetex.io.images import IMAGE_SUFFIXES, Photo, write_image
+from facetex.tasks import uncertainty
 from facetex.tasks.fits import FIT_SUFFIX, save_fits
+
+MOST_VARIATIONS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +86,38 @@ class Face:
         weight = np.clip((fit.camera.rotation[2, 2] - 0.85) / 0.1, 0, 1)
         return replace(fit, residual=fit.residual * weight).vertices
 
+    def with_detail(self, detail: float) -> "Face":
+        """The same solution drawn with more or less fine detail, from 0 to 1."""
+        return self._varied(lambda posterior: posterior.with_detail(detail))
+
+    def variations(self, count: int = 4, *, seed: int = 0) -> list[np.ndarray]:
+        """Pictures of other faces that explain the input as well as this one does."""
+        if not (isinstance(count, Integral) and 1 <= count <= MOST_VARIATIONS):
+            raise InputError(f"count must be from 1 to {MOST_VARIATIONS}, not {count!r}")
+        draws = (methodcaller("sample", seed + index) for index in range(count))
+        return [self._varied(draw).image for draw in draws]
+
+    @cached_property
+    def deviation(self) -> np.ndarray:
+        """The error's standard deviation ``(H, W)``: ``image ± 1.645·deviation`` is a 90% range."""
+        smooth, pixel = self.with_detail(0), len(self.image) / self.photos[0].shape[0]
+        changes = (other - smooth.image for other in smooth.variations(uncertainty.DRAWS))
+        return uncertainty.deviation_of(self.image, changes, pixel * self.fit.camera.scale, pixel)
+
+    @property
+    def confidence(self) -> np.ndarray:
+        """Per pixel, the chance that a colour is within 8 grey levels of the truth. ``(H, W)``."""
+        return uncertainty.confidence_of(self.deviation)
+
+    def _varied(self, change: Callable[[Posterior], Posterior]) -> "Face":
+        other = _changed(self.estimate, change)
+        if self.draw is None or other is None:
+            raise InputError(
+                "detail, variations and confidence come with the default method of "
+                "super_resolve, complete and reconstruct"
+            )
+        return replace(self, estimate=other, image=self.draw(other))
+
     def render(
         self,
         yaw: float = 0,
@@ -117,3 +156,11 @@ class Face:
         check_output(path, [photo.name for photo in self.photos])
         check_suffix(path, IMAGE_SUFFIXES)
         write_image(path, uv_texture(self, size))
+
+
+def _changed(estimate: Any, change: Callable[[Posterior], Posterior]) -> Estimate | None:
+    """An estimate with the posterior under it changed, or None if it rests on none."""
+    if isinstance(estimate, Posterior):
+        return change(estimate)
+    base = _changed(estimate.base, change) if hasattr(estimate, "base") else None
+    return None if base is None else replace(estimate, base=base)
