@@ -13,7 +13,7 @@ from facetex.errors import InputError
 
 ALPHAS = (0, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 100)
 FACTORS = (2, 4, 6, 8, 12, 16, 24, 32)
-_STYLE = {"description_width": "initial"}
+STYLE = {"description_width": "initial"}
 
 
 def slider(label: str, value: Any, low: float, high: float, step: float = 1) -> widgets.Widget:
@@ -23,7 +23,7 @@ def slider(label: str, value: Any, low: float, high: float, step: float = 1) -> 
     if whole and value != int(value):
         raise InputError(f"{label} must be a whole number, not {value!r}")
     kind = widgets.IntSlider if whole else widgets.FloatSlider
-    return kind(value, min=low, max=high, step=step, description=label, style=_STYLE)
+    return kind(value, min=low, max=high, step=step, description=label, style=STYLE)
 
 
 def steps(
@@ -32,7 +32,7 @@ def steps(
     """A slider over uneven ``stops``. A ``value`` from ``low`` to ``high`` becomes one more."""
     _check(label, value, stops[0] if low is None else low, stops[-1] if high is None else high)
     options = [(f"{stop:g}", stop) for stop in sorted({*stops, value})]
-    return widgets.SelectionSlider(options=options, value=value, description=label, style=_STYLE)
+    return widgets.SelectionSlider(options=options, value=value, description=label, style=STYLE)
 
 
 def choice(label: str, value: Any, options: Sequence[Any] | Mapping[str, Any]) -> widgets.Widget:
@@ -42,7 +42,7 @@ def choice(label: str, value: Any, options: Sequence[Any] | Mapping[str, Any]) -
         known = ", ".join(map(str, named.values()))
         raise InputError(f"{label} must be one of {known}, not {value!r}")
     kind = widgets.ToggleButtons if len(named) <= 3 else widgets.Dropdown
-    return kind(options=list(named.items()), value=value, description=label, style=_STYLE)
+    return kind(options=list(named.items()), value=value, description=label, style=STYLE)
 
 
 def switch(label: str, value: Any) -> widgets.Checkbox:

@@ -1,12 +1,15 @@
 """Controls above a grid of pictures that follow them."""
 
+import logging
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 from html import escape
 from inspect import isfunction
+from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
@@ -99,7 +102,8 @@ class Panel:
             try:
                 yield
                 while self._live and self._changed and not outer:
-                    self._update()
+                    with _overheard() as warnings:
+                        self._update(warnings)
             except Exception as error:
                 if outer or not self._live:
                     raise
@@ -158,7 +162,7 @@ class Panel:
             self._stages.put(name, change.new)
             self._changed = True
 
-    def _update(self) -> None:
+    def _update(self, warnings: list[logging.LogRecord]) -> None:
         """Draw each tile as soon as it is ready. One that fails does not hold up the others."""
         self._changed, self._work = False, max(1, len(list(self._stages.pending())))
         errors, notes = [], []
@@ -173,6 +177,7 @@ class Panel:
                 if name in self._tiles:
                     self._tiles[name].fade()
             self._grid.children = [cell for tile in self._tiles.values() for cell in tile.cells]
+        notes += dict.fromkeys(record.getMessage() for record in warnings)
         self._text.value = "".join(f"<p>{escape(note)}</p>" for note in notes if note)
         self._report(errors[0] if errors else None)
 
@@ -233,6 +238,18 @@ def watched() -> bool:
     kernel = getattr(get_ipython(), "kernel", None)
     request = kernel.get_parent().get("content", {}) if kernel else {}
     return bool(kernel) and (request.get("allow_stdin", True) or "VOILA_KERNEL_ID" in os.environ)
+
+
+@contextmanager
+def _overheard() -> Iterator[list[logging.LogRecord]]:
+    """The package's warnings. From a widget's callback they would go to a log that nobody sees."""
+    logger, handler = logging.getLogger("facetex"), BufferingHandler(sys.maxsize)
+    handler.setLevel(logging.WARNING)
+    logger.addHandler(handler)
+    try:
+        yield handler.buffer
+    finally:
+        logger.removeHandler(handler)
 
 
 def _listed(result: Picture | list[Picture]) -> list[Picture]:

@@ -33,6 +33,7 @@ PANELS = [
     belief.alpha_panel,
     normalization.camera_panel,
     super_resolution.comparison_panel,
+    super_resolution.detail_panel,
 ]
 
 

@@ -1,4 +1,5 @@
 import io
+import logging
 from collections import Counter
 
 import numpy as np
@@ -75,6 +76,13 @@ def test_an_error_shows_in_the_panel_and_the_rest_goes_on(panel):
     panel.set(left=0.4)
     assert panel.error is None and "too bright" not in markup(panel.widget)
     assert level(cells(panel)[1][0]) == pytest.approx(0.4)
+
+
+def test_a_warning_shows_in_the_panel(panel):
+    warn = logging.getLogger("facetex.tasks").warning
+    panel.note(lambda left: warn("Skipped %s", MARKUP) if left > 0.5 else None)
+    assert "Skipped &lt;img" in markup(panel.set(left=0.6).widget)
+    assert "Skipped" not in markup(panel.set(left=0.4).widget)
 
 
 def test_without_a_browser_an_error_is_raised():

@@ -48,7 +48,7 @@ def test_without_networks_five_clicks_give_a_result(small, truth, tiny, clicks):
     panel = uploaded(small.without(truth.subject), encode_png(tiny), scale=FACTOR)
     assert "facetex fetch" in str(panel.error) and FIVE[0] in str(panel.error)
     assert FIVE[3] in str(panel.set(points=clicks[:3]).error)
-    assert panel.set(points=clicks, zoom=True).error is None
+    assert panel.set(points=clicks).error is None
     panel.set(zoom=False).set(points=clicks)
     assert panel.error is None and rms(panel["face"].image, truth.image, truth.mask) < 5
 
@@ -89,7 +89,7 @@ def test_a_dragged_point_moves_the_fit(small, truth, tmp_path):
     before = landmarks_of(panel["placed"].fit)
     points = [(before[0] + (0, 6)).tolist(), *before[1:].tolist()]
     moves = landmarks_of(panel.set(points=points)["placed"].fit) - before
-    assert moves[0, 1] > 3 and np.abs(moves[2:]).max() < 2
+    assert moves[0] == pytest.approx((0, 6), abs=0.7) and np.abs(moves[1:]).max() < 0.3
     assert panel.set(width=16)["placed"].fit.width == pytest.approx(16, rel=0.2)
 
 

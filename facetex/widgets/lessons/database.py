@@ -168,7 +168,7 @@ def newcomer_panel(database: Database, subject: str | int | None = None) -> Pane
         )
         return [
             Picture(truth.image[after.frame], "The newcomer"),
-            after.input_picture(),
+            replace(after.input_picture(), note=f"{factor} times smaller"),
             before.picture(before.solved(before.fit(), "paper").image, f"From {len(few)} others"),
             after.picture(after.solved(after.fit(), "paper").image, "After they join"),
         ]

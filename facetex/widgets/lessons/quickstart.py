@@ -6,11 +6,13 @@ from typing import Any
 
 import ipywidgets as widgets
 import numpy as np
+from scipy import sparse
+from scipy.spatial.distance import cdist
 
 from facetex.database.database import Database
 from facetex.datasets.portraits import portrait
 from facetex.errors import DataError, NoFaceError
-from facetex.head.fit import Fit
+from facetex.head.fit import Fit, residual_basis
 from facetex.head.tables import landmark_table
 from facetex.imaging.resample import degrade
 from facetex.inference.estimators import ESTIMATORS
@@ -41,6 +43,9 @@ GOAL_WIDTH, MOST_PIXELS = 256, 16e6
 """An automatic scale makes the face about this wide, unless the picture would pass this size."""
 MOST_REDRAWN = 2e6
 """The confidence draws the picture many times, so a larger one than this goes without."""
+FEATURE, LARGEST_NUDGE = 0.2, 0.08
+"""In face widths: how far a dragged point pulls, and the drag beyond which the fit starts anew."""
+STIFFNESS = 0.01
 WIDTHS = {f"{width} px": width for width in (48, 32, 24, 16, 12)}
 SAMPLE_FACTOR, VARIATIONS, MOST_FACES = 12, 3, 1000
 
@@ -106,14 +111,15 @@ def landmarks_of(fit: Fit, count: int = 5) -> np.ndarray:
     return fit.camera.project(landmark_table(fit.model, count).points @ fit.vertices)[:, :2]
 
 
-def corrected(fit: Fit, points: np.ndarray) -> np.ndarray:
-    """A fit's 68 landmarks, moved as a whole and then locally, to take its five to ``points``."""
-    old, every, new = (xy @ (1, 1j) for xy in (landmarks_of(fit), landmarks_of(fit, 68), points))
-    similarity = np.polyfit(old, new, 1)
-    bumps = np.exp(-((np.abs(np.r_[old, every][:, None] - old) / (0.2 * fit.width)) ** 2))
-    heights = np.linalg.solve(bumps[:5], new - np.polyval(similarity, old))
-    moved = np.polyval(similarity, every) + bumps[5:] @ heights
-    return np.stack([moved.real, moved.imag], axis=1)
+def nudged(fit: Fit, moves: np.ndarray) -> Fit:
+    """The fit with its five points moved by these pixels, each taking its whole feature along."""
+    five, every = landmarks_of(fit), np.vstack([landmarks_of(fit), landmarks_of(fit, 68)])
+    pulls = np.exp(-cdist(every, five, "sqeuclidean") / (FEATURE * fit.width) ** 2)
+    wanted = pulls @ np.linalg.solve(pulls[: len(five)], moves) * (1, -1) / fit.camera.scale
+    tables = sparse.vstack([landmark_table(fit.model, count).points for count in (5, 68)])
+    rows = (tables @ residual_basis(fit.model)).toarray()
+    change = rows.T @ np.linalg.solve(rows @ rows.T + STIFFNESS * np.eye(len(rows)), wanted)
+    return replace(fit, residual=fit.residual + change)
 
 
 def photo_panel(
@@ -134,7 +140,7 @@ def photo_panel(
         columns=4,
         size=250,
         file=PhotoPicker(photo),
-        rank=controls.choice("Face", face, [face]),
+        rank=widgets.Dropdown(options=[face], description="Face", style=controls.STYLE),
         zoom=controls.switch("Crop to it", True),
         width=controls.choice("Shrink it to", 0, {"its own size": 0} | WIDTHS),
         scale=controls.choice("Scale", scale or 0, scales),
@@ -187,13 +193,11 @@ def _add_placing(panel: Panel, database: Database, landmarks: Any) -> None:
             asked = f"Click five points on the photo; next, {FIVE[len(points)]}."
             raise NoFaceError(f"{start.why} {asked}".strip())
         if start.fit:
-            kept = np.isclose(points, landmarks_of(start.fit), atol=1e-3).all(axis=1)
-            if kept.all():
-                return start
-            marks = corrected(start.fit, np.array(points)) if kept.any() else np.array(points)
-            return Start.of(start.photo, start.database, landmarks=marks)
+            moves = points - landmarks_of(start.fit)
+            if np.abs(moves).max() < LARGEST_NUDGE * start.fit.width:
+                return replace(start, fit=nudged(start.fit, moves))
         clicked = Start.of(start.photo, start.database, landmarks=np.array(points))
-        return (clicked.zoomed() if zoom else clicked).shrunk(width)
+        return clicked if start.fit else (clicked.zoomed() if zoom else clicked).shrunk(width)
 
     @panel.tile_on("points")
     def given(start: Start) -> Picture:

@@ -12,6 +12,7 @@ from facetex.evaluation.metrics import scores
 from facetex.head.fit import Fit
 from facetex.io.images import read_photo
 from facetex.tasks.inputs import fit_people
+from facetex.tasks.result import Face
 from facetex.widgets import controls
 from facetex.widgets.charts import Chart, Table
 from facetex.widgets.lessons.trial import Trial, trial_panel
@@ -19,7 +20,11 @@ from facetex.widgets.paint import BLUE, GREY, ORANGE
 from facetex.widgets.panel import Panel
 from facetex.widgets.pictures import Picture
 
-FITS = ("oracle", "mean shape", "blind")
+FITS = {
+    "oracle": "The head was fitted to the sharp photo, as in the paper.",
+    "mean shape": "The pose is from the sharp photo, and the shape is the model's mean.",
+    "blind": "The head was fitted to the input alone.",
+}
 METHODS = {
     "pca": "PCA fit to the truth",
     "bicubic": "Bicubic",
@@ -45,7 +50,7 @@ def comparison_panel(
         columns=4,
         size=232,
         alpha=controls.alpha_slider(alpha),
-        kind=controls.choice("Fit", fit, FITS),
+        kind=controls.choice("Fit", fit, list(FITS)),
         show=controls.choice("Show", "picture", ("picture", "error")),
     )
 
@@ -96,6 +101,10 @@ def comparison_panel(
         if name == "pca":
             panel.tile(lambda trial: trial.input_picture(), "input_picture")
 
+    @panel.note
+    def protocol(kind: str) -> str:
+        return FITS[kind]
+
     def measured(trial: Trial, *images: Any) -> dict[str, dict[str, float]]:
         return {
             name: scores(trial.whole(image), trial.truth.image, trial.mask)
@@ -122,6 +131,41 @@ def scores_table(comparison: Panel) -> Table:
             for method, row in comparison["scores"].items()
         ]
     )
+
+
+def detail_panel(database: Database, subject: str | int | None = None, factor: float = 16) -> Panel:
+    """The default method's two steps, and the error that it expects beside the error it makes."""
+    menu, slider = (
+        controls.subject_menu(database, subject),
+        controls.slider("Detail", 1, 0, 1, 0.05),
+    )
+    panel = Panel(columns=4, size=232, subject=menu, detail=slider)
+    panel.stage(lambda subject: Trial.of(database, subject, factor), "trial")
+
+    @panel.stage
+    def smooth(trial: Trial) -> Face:
+        """Running the regression."""
+        return trial.solved(trial.fit()).with_detail(0)
+
+    def judged(trial: Trial, face: Face, title: str) -> Picture:
+        row = scores(image := trial.whole(face.image), trial.truth.image, trial.mask)
+        note = f"{row['rms']:.2f}% error, sharpness {row['sharpness']:.2f}"
+        return Picture(image[trial.frame], title, note)
+
+    panel.tile(lambda trial, smooth: judged(trial, smooth, "Regression alone"), "regression")
+
+    @panel.tile
+    def detailed(trial: Trial, smooth: Face, detail: float) -> Picture:
+        return judged(trial, smooth.with_detail(detail), "With real patches' detail")
+
+    @panel.tile
+    def errors(trial: Trial, smooth: Face) -> list[Picture]:
+        """Drawing other faces that fit the pixels."""
+        expected = trial.whole(np.dstack([smooth.deviation] * 3))
+        made = trial.picture(smooth.image, "The error it makes", "error")
+        return [trial.picture(trial.truth.image + expected, "The error it expects", "error"), made]
+
+    return panel
 
 
 def factors_panel(
