@@ -21,30 +21,44 @@ def find_covers(misfit: Misfit) -> np.ndarray:
     brows = model.anchors[19, 1]
     reach = misfit.face & (misfit.place[..., 1] < brows + 1)
     middle = regions.features(model) & ~beard_zone(model) & (model.rest[:, 1] < brows - 1)
-    middle, lips = misfit.region(middle), misfit.lips & ~misfit.polygon(slice(60, 68))
-    cues = [misfit.greyness / 0.6, misfit.greyness / -1.2, error[..., 2] / 0.13, error[..., 0] / 0.6]
+    middle, lips = misfit.region(middle), misfit.lips & ~misfit.polygon(range(60, 68))
+    cues = [
+        misfit.greyness / 0.6,
+        misfit.greyness / -1.2,
+        error[..., 2] / 0.13,
+        error[..., 0] / 0.6,
+    ]
     strange = blurred(np.max([*cues, -cues[2], -cues[3]], axis=0), 0.05 * scale)
     labels, count = ndimage.label(opened(closed(reach & (strange > 1), 0.15 * scale), 0.45 * scale))
     found = np.zeros_like(reach)
     for part in (labels == label for label in range(1, count + 1)):
-        beyond_lips = (part & ~grown(misfit.lips, 0.5 * scale)).sum() > SMALLEST * scale**2
-        gags = beyond_lips and (part & lips).sum() > 0.7 * lips.sum()
+        gags = (part & lips).sum() > 0.7 * lips.sum() and _more_than_a_mouth(misfit, part)
         if gags or (part & middle).sum() > SMALLEST * scale**2:
             rim = grown(part, 0.35 * scale + 1) & ~grown(part, 0.15 * scale) & reach
             inner = part & ~grown(part, -0.35 * scale - 1)
             if rim.any() and np.median(strange[rim]) < 0.25 * np.median(strange[inner]):
-                found |= _whole(misfit, part)
-    return found | _outlined(misfit, found)
+                found |= _whole(
+                    misfit, part | (grown(part, 0.5 * scale) & (strange > 1) & misfit.head)
+                )
+    return found
 
 
-def _outlined(misfit: Misfit, found: np.ndarray) -> np.ndarray:
+def find_outlined(misfit: Misfit, found: np.ndarray) -> np.ndarray:
     """Covers of any colour, known by an outline that is sharp all round, unless already found."""
     view = misfit.view
     damage = find_damage(view.image, misfit.expected, misfit.face, view.fit.width / FACE_WIDTH)
     labels, count = ndimage.label(damage)
-    new = [label for label in range(1, count + 1) if found[labels == label].mean() < 0.6]
-    outlined = np.isin(labels, new)
-    return grown(outlined, 1)
+    new = [
+        label
+        for label in range(1, count + 1)
+        if found[labels == label].mean() < 0.6 and _more_than_a_mouth(misfit, labels == label)
+    ]
+    return grown(np.isin(labels, new), 1)
+
+
+def _more_than_a_mouth(misfit: Misfit, part: np.ndarray) -> bool:
+    """Teeth and lipstick are unlike any example, and sharply outlined."""
+    return (part & ~grown(misfit.lips, 0.5 * misfit.scale)).sum() > SMALLEST * misfit.scale**2
 
 
 def _whole(misfit: Misfit, part: np.ndarray) -> np.ndarray:

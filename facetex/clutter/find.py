@@ -1,17 +1,15 @@
 """All the clutter on one fitted face."""
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
+from scipy import ndimage
 
-from facetex.clutter.covers import find_covers
+from facetex.clutter.covers import find_covers, find_outlined
 from facetex.clutter.glasses import find_glasses
 from facetex.clutter.misfit import Misfit, robust_misfit
 from facetex.clutter.whiskers import find_whiskers
 from facetex.database.database import Database
 from facetex.head.view import View
-from facetex.imaging.masks import grown
 
 WORKING_WIDTH = 200
 """Clutter is looked for on a face of about this many pixels, if the photo has them."""
@@ -27,21 +25,26 @@ def working_misfit(view: View, database: Database) -> Misfit:
 
 def clutter_parts(misfit: Misfit) -> dict[str, np.ndarray]:
     """A mask for each kind of clutter that can be seen at this size."""
-    parts = {"covers": find_covers(misfit)}
-    if misfit.view.fit.width >= FINE_WIDTH:
-        bare = replace(misfit.view, usable=misfit.view.usable & ~grown(parts["covers"], 2))
-        parts["glasses"] = find_glasses(replace(misfit, view=bare))
-        parts["facial hair"] = find_whiskers(replace(misfit, view=bare))
-    return parts
+    covers, none = find_covers(misfit), np.zeros_like(misfit.face)
+    fine = misfit.view.fit.width >= FINE_WIDTH
+    glasses = find_glasses(misfit, covers) if fine else none
+    # A rim is an outline too, and must not take the eye inside it along.
+    covers |= find_outlined(misfit, ndimage.binary_fill_holes(covers | glasses))
+    whiskers = find_whiskers(misfit.without(covers)) if fine else none
+    return {"covers": covers, "glasses": glasses, "facial hair": whiskers}
 
 
-def find_clutter(view: View, database: Database) -> np.ndarray:
-    """The pixels of a view that show clutter. ``database`` should hold no facial hair."""
+def find_clutter(view: View, database: Database, *, shave: bool = True) -> np.ndarray:
+    """The pixels of a view that show clutter; facial hair counts if ``shave``.
+
+    The ``database`` should hold no facial hair, or it will explain some of it.
+    """
     mask = np.zeros_like(view.usable)
     if view.fit.width < LEAST_WIDTH:
         return mask
     misfit = working_misfit(view, database)
-    found = np.any(list(clutter_parts(misfit).values()), axis=0).astype(np.float32)
+    parts = clutter_parts(misfit)
+    found = np.float32(parts["covers"] | parts["glasses"] | (parts["facial hair"] & shave))
     zoom = view.fit.width / misfit.view.fit.width
     found = cv2.resize(found, None, fx=zoom, fy=zoom)[: len(mask), : mask.shape[1]]
     mask[: len(found), : found.shape[1]] = found > 0.25

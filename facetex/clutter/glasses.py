@@ -13,6 +13,7 @@ from facetex.clutter.lines import Line, along, ridges
 from facetex.clutter.misfit import Misfit, tones
 from facetex.imaging.inpaint import inpaint
 from facetex.imaging.masks import around, closed, grown, joined
+from facetex.imaging.resample import blurred
 
 POINTS = 64
 WIDEST = 0.45
@@ -22,28 +23,39 @@ BRIDGE, BRIDGE_AND_RIM, ARM = 0.42, 0.78, 0.35
 """The support that these parts need. On bare faces the first two stay under 0.35 and 0.62."""
 
 
-def find_glasses(misfit: Misfit) -> np.ndarray:
-    """The pixels of a frame, with its shadows, pads and reflections; none if there is no frame."""
-    frame, shape, scale = Frame(misfit), misfit.face.shape, misfit.scale
-    rims = frame.rims()
-    bridge = frame.bridge(rims)
-    if bridge.strength < max(BRIDGE, BRIDGE_AND_RIM - max(rim.strength for rim in rims)):
+def find_glasses(misfit: Misfit, covers: np.ndarray) -> np.ndarray:
+    """The pixels of a frame, with its shadows, pads and reflections; none if there is no frame.
+
+    If the ``covers`` that were found hide both eyes, they are its lenses.
+    """
+    shape, scale, frame = covers.shape, misfit.scale, Frame(misfit)
+    if dark := (misfit.eyes & covers).sum() > 0.75 * misfit.eyes.sum():
+        outline = blurred(np.float32(covers & ~grown(covers, -0.2 * scale - 1)), 0.1 * scale)
+        rims = frame.rims(np.broadcast_to(outline, frame.support.shape))
+    else:
+        rims = frame.rims(frame.support)
+    bridge, clearest = frame.bridge(rims), 1 if dark else max(rim.strength for rim in rims)
+    if bridge.strength < max(BRIDGE, BRIDGE_AND_RIM - clearest):
         return np.zeros(shape, bool)
-    wire = np.any([line.stroke(shape) for line in (*rims, bridge, *frame.arms(rims))], axis=0)
-    lenses = np.any([rim.stroke(shape, solid=True) for rim in rims], axis=0)
+    lines, rims = [bridge, *frame.arms(rims)], [] if dark else rims
+    wire = np.any([line.stroke(shape) for line in (*lines, *rims)], axis=0)
+    lenses = np.any([covers, *(rim.stroke(shape, solid=True) for rim in rims)], axis=0)
     eyes, near = grown(frame.eyes, 0.35 * scale), grown(wire, WIDEST * scale)
     # Faint frames cannot be measured, and come with shadows and refraction: they get more room.
-    faint = np.interp(min(bridge.strength, max(rim.strength for rim in rims)), (0.6, 0.72), (1, 0))
+    faint = np.interp(clearest, (0.55, 0.68), (1, 0))
     seen, expected = misfit.tones * WEIGHTS, tones(misfit.expected) * WEIGHTS
-    beside = np.linalg.norm(seen - _bare(misfit, seen, expected, near), axis=2)
-    inside = lenses & misfit.face & ~eyes
+    beside = np.linalg.norm(seen - _bare(misfit, seen, expected, near | covers), axis=2)
+    inside = lenses & ~covers & misfit.face & ~eyes
     error = misfit.error - misfit.mean(misfit.error, misfit.face & ~near & ~lenses, 1.5)
-    glare = inside & (np.linalg.norm(error * (0.25, 0.4, 1), axis=2) > 0.11)
+    glare = inside & (error[..., 0] > 0) & (np.linalg.norm(error * (0.25, 0.4, 1), axis=2) > 0.11)
     peak = cv2.dilate(beside * grown(wire, 1), np.ones((2 * round(WIDEST * scale) + 1,) * 2))
-    differs = near & (beside > np.maximum(2 * frame.grain, 0.25 * peak)) & ~frame.eyes
-    found = joined(differs | wire, wire) | glare
-    found = grown(found, 0.16 * faint * scale) | grown(wire, (0.09 + 0.2 * faint) * scale)
-    return closed(found, 0.12 * scale) & ~(grown(frame.eyes, 0.1 * scale) & ~grown(wire, 0.1 * scale))
+    differs = near & (beside > np.maximum(2 * frame.grain, 0.25 * peak))
+    differs &= ~(eyes | frame.brows) | grown(wire, 0.2 * scale)
+    core = joined(differs | wire, wire) | grown(wire, 0.09 * scale)
+    fringe = grown(core, 1.5) & (beside > frame.grain)
+    margin = grown(core | glare, 0.16 * faint * scale) | grown(wire, 0.3 * faint * scale)
+    margin &= ~grown(frame.eyes, 0.25 * scale) & ~frame.brows
+    return closed(core | fringe | margin, 0.12 * scale)
 
 
 def _bare(misfit: Misfit, seen: np.ndarray, expected: np.ndarray, hole: np.ndarray) -> np.ndarray:
@@ -58,7 +70,8 @@ class Frame:
     def __init__(self, misfit: Misfit) -> None:
         self.misfit, marks, scale = misfit, misfit.marks, misfit.scale
         self.origin = np.array([marks[27, 0], marks[36:48, 1].mean(), marks[27, 2] + 0.6])
-        self.eyes = misfit.polygon(slice(36, 42)) | misfit.polygon(slice(42, 48))
+        self.eyes, arches = misfit.eyes, (range(17, 22), range(22, 27))
+        self.brows = grown(np.any([misfit.polygon(arch) for arch in arches], axis=0), 0.25 * scale)
         height = misfit.place[..., 1] - misfit.view.fit.model.anchors[36, 1]
         zone = misfit.face & (np.abs(height + 0.5) < 3.5)
         window = around(zone, round(2.5 * scale))
@@ -74,6 +87,7 @@ class Frame:
         self.support *= misfit.view.usable
         lids = grown(self.eyes, 0.3 * scale)
         self.support[:, lids] = np.maximum(2 * self.support[:, lids] - 1, 0)
+        self.support[:, self.brows] **= 1.5
 
     def project(self, points: np.ndarray) -> np.ndarray:
         """Complex points, in centimetres from the bridge, as complex points in the image."""
@@ -86,11 +100,11 @@ class Frame:
         """The mean support of each of many curves in the image."""
         return along(maps, curves, np.gradient(curves, axis=-1)).mean(axis=-1)
 
-    def rims(self) -> list[Line]:
+    def rims(self, support: np.ndarray) -> list[Line]:
         """The best pair of rims, image-left first. Each runs from its top, outward."""
         scale, shapes = self.misfit.scale, _lens_shapes()
         near = np.ones((2 * round(0.12 * scale) + 1,) * 2, np.uint8)
-        maps = np.array([cv2.dilate(each, near) for each in self.support])
+        maps = np.array([cv2.dilate(each, near) for each in support])
         pairs = np.stack([-shapes.conj(), shapes], axis=1)
         coarse = self.project(pairs[..., :-1:2])
         # Frames stand off the face by more or less, and sit askew.
@@ -99,7 +113,7 @@ class Frame:
         scores = np.array([self.score(coarse + shift, maps).mean(axis=1) for shift in shifts])
         best = np.unravel_index(np.argsort(-scores, axis=None)[:40:4], scores.shape)
         trials = [
-            [Line.traced(self.support, rim + shifts[i], 0.45 * scale) for rim in self.project(pairs[j])]
+            [Line.traced(support, rim + shifts[i], 0.45 * scale) for rim in self.project(pairs[j])]
             for i, j in zip(*best, strict=True)
         ]
         return max(trials, key=lambda pair: sum(rim.strength for rim in pair))
@@ -108,7 +122,9 @@ class Frame:
         """The best arch from rim to rim."""
         inner = np.arange(POINTS * 11 // 16, POINTS * 15 // 16)
         ends = [(i, j) for i in inner for j in inner if abs(i - j) <= 2]
-        left, right = (rim.points[i][:, None, None] for rim, i in zip(rims, np.transpose(ends), strict=True))
+        left, right = (
+            rim.points[i][:, None, None] for rim, i in zip(rims, np.transpose(ends), strict=True)
+        )
         share, rise = np.linspace(0, 1, 14), np.linspace(0, 0.6, 5)[:, None]
         arches = left + (right - left) * (share - 1j * rise * share * (1 - share) * 2)
         return self._best(arches.reshape(-1, len(share)))
@@ -122,8 +138,10 @@ class Frame:
 
     def _arm(self, rim: Line, ear: np.ndarray) -> Line:
         """The best path from the outer side of a rim, by a hinge, to about the top of the ear."""
-        ends = ear + np.array([(0, y, z) for y in np.arange(-1, 2.1, 0.25) for z in (-2, 0)])
-        x, y, _ = self.misfit.view.fit.camera.project(ends + (0.3 * np.sign(ear[0]), 0, 0)).T
+        ends = ear + np.array(
+            [(0.3 * np.sign(ear[0]), y, z) for y in np.arange(-1, 2.1, 0.25) for z in (-2, 0)]
+        )
+        x, y, _ = self.misfit.view.fit.camera.project(ends).T
         starts = rim.points[POINTS // 10 : POINTS * 3 // 10, None, None, None]
         outward = np.diff(self.project(np.array([0, np.sign(ear[0]) + 0j])))[0]
         hinges = starts + outward * np.array([0.1, 0.6, 1.1])[:, None, None]
@@ -147,7 +165,12 @@ def _lens_shapes() -> np.ndarray:
         unit = ring / (np.abs(ring.real) ** power + np.abs(ring.imag) ** power) ** (1 / power)
         x, y = (unit.real + 1) / 2, (unit.imag + 1) / 2
         x = x + taper * (1 - y) * (0.6 - x) * 2
-        sizes = (0.5, 0.85, 1.2), np.arange(5, 6.9, 0.35), np.arange(0.6, 2.5, 0.35), np.arange(-3.3, -1.1, 0.35)
+        sizes = (
+            (0.5, 0.85, 1.2),
+            np.arange(5, 6.9, 0.35),
+            np.arange(0.6, 2.5, 0.35),
+            np.arange(-3.3, -1.1, 0.35),
+        )
         shapes += [
             inner + (outer - inner) * x + 1j * (bottom + (top - bottom) * y)
             for inner, outer, top, bottom in product(*sizes)

@@ -24,7 +24,10 @@ def ridges(image: np.ndarray, scale: float) -> np.ndarray:
         for half in HALF_WIDTHS:
             smooth = blurred(middle, 0.25 * half * scale)
             left, right = (smooth - _shifted(smooth, along * half * side) for side in (1j, -1j))
-            sizes = [np.einsum("ijc,ijc->ij", a, b) for a, b in ((left, right), (left, left), (right, right))]
+            sizes = [
+                np.einsum("ijc,ijc->ij", a, b)
+                for a, b in ((left, right), (left, left), (right, right))
+            ]
             np.maximum(strength, np.minimum.reduce(sizes), out=strength)
     return np.sqrt(strengths)
 

@@ -4,7 +4,8 @@ The estimator that fills holes is too supple for this: it would explain the clut
 mix of the examples, under smooth light, must serve the whole face.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -22,7 +23,8 @@ from facetex.mesh.mesh import interpolation
 AXES = np.array([[1 / 3, 1 / 3, 1 / 3], [1, 0, -1], [0.5, -1, 0.5]], np.float32)
 """From logarithms of RGB to lightness, warmth and tint."""
 SPREAD = np.array([0.14, 0.07, 0.03], np.float32)
-"""How far bare skin strays from the model along those axes."""
+USUAL_WARMTH = 0.45
+"""How far bare skin of this warmth strays from the model along those axes."""
 BLACK = 0.06
 PROBES, MODES, ROUNDS = 1500, 16, 6
 OUTLIER = 12.0
@@ -84,13 +86,24 @@ class Misfit:
         return -self.error[..., 1] / np.maximum(tones(self.expected)[..., 1], 0.13)
 
     @cached_property
+    def eyes(self) -> np.ndarray:
+        """What lies between the lids."""
+        return self.polygon(range(36, 42)) | self.polygon(range(42, 48))
+
+    @cached_property
     def lips(self) -> np.ndarray:
         """The lips and what lies between them."""
-        return self.polygon(slice(48, 60))
+        return self.polygon(range(48, 60))
 
     @cached_property
     def _raster(self) -> Raster:
         return self.view.fit.raster(self.view.usable.shape)
+
+    def without(self, mask: np.ndarray) -> "Misfit":
+        """The same, with these pixels and their neighbours no longer usable."""
+        if not mask.any():
+            return self
+        return replace(self, view=replace(self.view, usable=self.view.usable & ~grown(mask, 2)))
 
     def paint(self, values: np.ndarray) -> np.ndarray:
         """Per-vertex values as an image."""
@@ -100,13 +113,15 @@ class Misfit:
         """The usable pixels that show these vertices."""
         return (self.paint(vertices) > 0.5) & self.view.usable
 
-    def polygon(self, marks: slice) -> np.ndarray:
-        """The pixels inside a run of the 68 landmarks."""
-        corners = np.rint(8 * self.view.fit.camera.project(self.marks[marks])[:, :2]).astype("i4")
+    def polygon(self, marks: Sequence[int]) -> np.ndarray:
+        """The pixels inside some of the 68 landmarks."""
+        corners = np.rint(8 * self.view.fit.camera.project(self.marks[list(marks)])[:, :2]).astype(
+            "i4"
+        )
         return cv2.fillPoly(np.zeros(self.face.shape, np.uint8), [corners], (1,), shift=3) > 0
 
     def alike(self, part: np.ndarray, reach: float) -> np.ndarray:
-        """The pixels within ``reach`` centimetres whose colour is common in a part, and only there."""
+        """The pixels within ``reach`` centimetres that have colours peculiar to a part."""
         near, bins = grown(part, reach * self.scale), (18, 65, 65)
         lab = cv2.cvtColor(self.view.image.clip(0, 1), cv2.COLOR_RGB2Lab)
         cells = np.rint(lab / (6, 4, 4) + (0, 32, 32)).astype(int)
@@ -141,25 +156,28 @@ def robust_misfit(view: View, database: Database) -> Misfit:
         raster.weights.reshape(-1, 3)[pixels],
         len(model.face),
     )
+    seen = tones(view.image.reshape(-1, 3)[pixels])
+    colourful = np.clip(np.quantile(seen[:, 1], 0.85) / USUAL_WARMTH, 0.4, 1.6)
+    spread = SPREAD * np.array([1, colourful, colourful**0.5], np.float32)
     examples = database.examples.project(probes)
     gain = 1 / (examples.mean(axis=0) + 1e-3)
     examples = np.moveaxis(examples * gain, 2, 0)
     examples = greyed(examples) if view.grey else examples
     mean = examples.mean(axis=0)
-    changes = ((examples - mean) / (mean + 0.15) @ AXES.T / SPREAD).reshape(len(examples), -1)
+    changes = ((examples - mean) / (mean + 0.15) @ AXES.T / spread).reshape(len(examples), -1)
     mixes = np.linalg.eigh(changes @ changes.T)[1][:, -MODES:] / len(examples) ** 0.5
     light = _light(fit.normals, model.rest)
     lit = np.zeros((len(pixels), 3, light.shape[1] + 2), np.float32)
     lit[:, 0, :-2], lit[:, [1, 2], [-2, -1]] = probes @ light, (0.15, 0.05)
-    basis = np.hstack([changes.T @ mixes, (lit / SPREAD[:, None]).reshape(3 * len(pixels), -1)])
+    basis = np.hstack([changes.T @ mixes, (lit / spread[:, None]).reshape(3 * len(pixels), -1)])
 
     usual = np.median(1 / gain, axis=1)
     usual = greyed(usual) if view.grey else usual
-    seen = tones(view.image.reshape(-1, 3)[pixels]) - tones(mean * usual)
+    seen -= tones(mean * usual)
     x, y, _ = (probes @ model.rest).T
     upper = y > model.anchors[29, 1]
     starts = upper, ~upper, x < 0, x > 0
-    trials = [_reweighted(basis, seen / SPREAD, start, 1.0 + upper) for start in starts]
+    trials = [_reweighted(basis, seen / spread, start, 1.0 + upper) for start in starts]
     mix, shade, colour = np.split(min(trials, key=lambda trial: trial[0])[1], [mixes.shape[1], -2])
 
     weights = mixes @ mix
@@ -182,12 +200,14 @@ def _light(normals: np.ndarray, places: np.ndarray) -> np.ndarray:
 def _reweighted(
     basis: np.ndarray, seen: np.ndarray, start: np.ndarray, worth: np.ndarray
 ) -> tuple[float, np.ndarray]:
-    """The cost and the coefficients under a mixture of skin and outliers, from some of the pixels."""
+    """The cost and coefficients under a mixture of skin and outliers, from a ``start`` of skin."""
     worth = worth * (150 / worth.sum())  # Neighbouring pixels are not independent.
     share = start.astype(float)
     for round_ in range(ROUNDS):
         weighted = basis.T * np.repeat(share * worth, 3).astype(np.float32)
-        solution = np.linalg.solve(weighted @ basis + np.eye(len(weighted)), weighted @ seen.ravel())
+        solution = np.linalg.solve(
+            weighted @ basis + np.eye(len(weighted)), weighted @ seen.ravel()
+        )
         squares = np.minimum(((seen - (basis @ solution).reshape(-1, 3)) ** 2).sum(axis=1), 100)
         share = start / (1 + squares) if round_ < 2 else 1 / (1 + np.exp((squares - OUTLIER) / 2))
     return float(worth @ np.minimum(squares, OUTLIER) + solution @ solution), solution

@@ -60,22 +60,41 @@ def find_whiskers(misfit: Misfit) -> np.ndarray:
         return np.zeros_like(zone)
     if not (beard or (chin.any() and np.median(hair[chin]) > 1.5 * DOWNY)):
         zone &= (np.abs(x) < anchors[54, 0] + 2.2) & (y > anchors[57, 1] - 1)
-    # A moustache may hang over the upper lip, which is otherwise red and smooth.
-    lips = misfit.polygon(slice(60, 68)) | (misfit.lips & ((hair < 2 * HAIRY) | (y < anchors[66, 1])))
-    hairy = opened(zone & ~lips & (hair > DOWNY), 0.15 * scale)
+    lips = _bare_lips(misfit, hair)
+    hairy = opened(zone & ~lips & ((hair > DOWNY) | misfit.lips), 0.15 * scale)
     found = closed(joined(hairy, (lip | chin) & (hair > HAIRY)), 0.8 * scale)
-    room = grown(zone, 0.1 * scale + 1)
+    room = grown(zone, 0.1 * scale + 1) | (grown(zone, 0.35 * scale) & (hair > HAIRY))
     if beard:
         below = _beyond_the_jaw(misfit, found & (hair > HAIRY) & ~misfit.lips)
-        found, room = closed(found | below, 0.8 * scale), room | ~misfit.face
+        found, room = (
+            closed(found | grown(below & ~misfit.face, 0.3 * scale), 0.8 * scale),
+            room | ~misfit.face,
+        )
     return grown(found, 0.4 * scale) & ~opened(lips, 0.1 * scale) & room
+
+
+def _bare_lips(misfit: Misfit, hair: np.ndarray) -> np.ndarray:
+    """The mouth, less what a moustache hangs over. Teeth are as rough and grey, but light."""
+    upper, inside = (
+        misfit.polygon([*range(48, 55), 64, 63, 62, 61, 60]),
+        misfit.polygon(range(60, 68)),
+    )
+    overhung = (hair[upper] > 2 * HAIRY).sum() > 0.5 * upper.sum()
+    teeth = (misfit.error[inside, 0] > 0.3).sum() > 0.3 * misfit.scale**2
+    if overhung and not teeth:
+        return np.zeros_like(upper)
+    return misfit.lips & ~(upper & (hair > 2 * HAIRY) & ~grown(inside, 0.15 * misfit.scale))
 
 
 def _beyond_the_jaw(misfit: Misfit, beard: np.ndarray) -> np.ndarray:
     """What continues a beard off the face, as rough as it is and of about its colour."""
     if not beard.any():
         return beard
-    scale, rough, colour = misfit.scale, roughness(misfit), blurred(misfit.tones, 0.1 * misfit.scale)
+    scale, rough, colour = (
+        misfit.scale,
+        roughness(misfit),
+        blurred(misfit.tones, 0.1 * misfit.scale),
+    )
     low, high = np.quantile(colour[beard], (0.05, 0.95), axis=0)
     alike = (np.abs(colour - colour.clip(low, high)) < (0.55, 0.1, 0.04)).all(axis=2)
     above = misfit.region(~beard_zone(misfit.view.fit.model))

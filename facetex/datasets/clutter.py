@@ -72,7 +72,9 @@ def _mask(sketch: Sketch) -> np.ndarray:
     marks = sketch.marks
     top = marks[28] + (marks[29] - marks[28]) * sketch.random.uniform(0, 1)
     hem = marks[2:15] * (1.02, 1, 1) - (0, 0.4, 0)
-    sketch.area([*hem, (top + marks[14]) / 2 + (0, 0.3, 1), top, (top + marks[2]) / 2 + (0, 0.3, 1)])
+    sketch.area(
+        [*hem, (top + marks[14]) / 2 + (0, 0.3, 1), top, (top + marks[2]) / 2 + (0, 0.3, 1)]
+    )
     rows = np.arange(len(sketch.image))[:, None, None] / sketch.fit.camera.scale
     pleats = 0.12 * ((rows / 1.6 + 0.1 * sketch.pattern(2)) % 1)
     colour = CLOTH_COLOURS[sketch.random.integers(len(CLOTH_COLOURS))]

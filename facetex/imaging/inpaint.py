@@ -1,9 +1,11 @@
-"""Fill holes in an image with a membrane: Poisson's equation with no guidance."""
+"""Fill holes in an image from their rims alone."""
 
 import cv2
 import numpy as np
+from scipy import ndimage
 
 from facetex.imaging.masks import around, grown
+from facetex.imaging.resample import blurred
 from facetex.mesh.poisson import grid_edges, solve_poisson
 
 MOST_UNKNOWNS = 6000
@@ -15,14 +17,28 @@ def inpaint(image: np.ndarray, hole: np.ndarray, reach: float = np.inf) -> np.nd
 
     The values fade to zero over about ``reach`` pixels from the rim.
 
-    >>> inpaint(np.array([[[0.0], [9.0], [1.0]]]), np.array([[False, True, False]])).ravel().round(3)
-    array([0. , 0.5, 1. ], dtype=float32)
+    >>> row = np.array([[[0.0], [9.0], [1.0]]])
+    >>> inpaint(row, row[..., 0] > 1).round(3).ravel().tolist()
+    [0.0, 0.5, 1.0]
     """
     result = np.where(hole[..., None], np.float32(0), image).astype(np.float32, copy=False)
     if hole.any() and not hole.all():
         window = around(hole, 2)
         result[window] = _membrane(result[window], hole[window], reach**-2)
     return result
+
+
+def extended(image: np.ndarray, hole: np.ndarray, sigma: float) -> np.ndarray:
+    """The image with the nearest colours, blurred by ``sigma``, drawn straight into its ``hole``.
+
+    Unlike a membrane this keeps an edge that runs into the hole, such as a collar's.
+    """
+    if hole.all():
+        return np.zeros_like(image)
+    known = ~hole[..., None]
+    smooth = blurred(image * known, sigma) / (blurred(np.float32(~hole), sigma)[..., None] + 1e-6)
+    nearest = ndimage.distance_transform_edt(hole, return_distances=False, return_indices=True)
+    return np.where(known, image, blurred(smooth[tuple(nearest)], sigma))
 
 
 def _membrane(values: np.ndarray, hole: np.ndarray, screening: float) -> np.ndarray:

@@ -10,7 +10,7 @@ from facetex.head.model import HeadModel
 from facetex.head.tables import landmark_table, reference
 from facetex.inference.completion import regularised_coefficients
 
-LANDMARKS = 478
+LANDMARKS, LIPS = 478, [13, 14]
 KAPPA = 20.0
 """Neighbouring landmarks share their errors, so together they count for this much less."""
 JITTER, GUESSED = 0.08, 6.0
@@ -27,7 +27,8 @@ def completed_landmarks(
     if not len(shapes):
         return points
     shapes = np.concatenate([shapes, shapes[:, reference()["mirror"]] * (-1, 1, 1)])
-    shapes += probes.positions(Fit.of(model, fit.camera, (), fit.expression)) - probes.mean
+    if not covered[LIPS].all():  # No example has teeth, so a hidden mouth is a closed one.
+        shapes += probes.positions(Fit.of(model, fit.camera, (), fit.expression)) - probes.mean
     flat = fit.camera.project(shapes.reshape(-1, 3))[:, :2].reshape(len(shapes), -1, 2)
     mean, scale = flat.mean(axis=0), fit.camera.scale
     centred = mean - mean.mean(axis=0)

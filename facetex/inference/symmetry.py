@@ -1,6 +1,6 @@
 """Soft symmetry for the default estimator: a hidden side borrows from the person's own pixels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -9,22 +9,29 @@ import numpy as np
 from facetex.head import regions
 from facetex.head.model import HeadModel
 from facetex.head.view import View
+from facetex.imaging.resample import shrink
 from facetex.inference.posterior import Posterior
 from facetex.mesh.stitch import smoothed
 
-EYE_SHARE, SKIN_SHARE = 0.75, 0.4
-"""How much of one side's peculiarities the other has: lashes and irises match, freckles do not."""
+EYE_SHARE, SKIN_SHARE = 0.65, 0.35
+"""How much of one side's peculiarities the other has: lashes match better than freckles."""
+MIRRORED = 0.8
+"""How much of a whole unseen side is the mirror image of the seen one."""
+TURNED = 20
+"""From this yaw in degrees on, the far side is seen too badly to use."""
 
 
 @dataclass(frozen=True, eq=False)
 class Symmetric:
-    """An estimate of one sharp view, and where that sees nothing, what it missed on the other side.
+    """An estimate of one sharp view, which borrows from the other side where that sees nothing.
 
-    Its other attributes are ``base``'s.
+    A hole borrows only what the examples missed, and keeps its own light. A side that is
+    ``turned`` away has no light of its own, and borrows that too. Other attributes are ``base``'s.
     """
 
     base: Posterior
     view: View
+    turned: bool = False
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name == "base":
@@ -37,15 +44,46 @@ class Symmetric:
         mesh, count = model.mesh, len(model.mirror)
         seen = np.clip(weight / 0.25 - 0.2, 0, 1)
         missed = (own - texture) * seen[:, None]
-        # Light is not symmetric, so the broad part of the difference stays behind.
-        sums = smoothed(mesh, np.column_stack([missed[:count], seen[:count]]), 50)
-        missed -= seen[:, None] * mesh.to_samples(sums[:, :3] / (sums[:, 3:] + 0.05))
-        share = _shares(model) * np.clip(1 - 2 * smoothed(mesh, seen[:count], 8), 0, 1)
-        return (texture + mesh.to_samples(share)[:, None] * missed[model.sample_mirror]).clip(0, 1)
+        unseen = np.clip(1 - 2 * smoothed(mesh, seen[:count], 8), 0, 1)
+        if self.turned:
+            change = (texture + missed)[model.sample_mirror] - texture
+            share = np.maximum(MIRRORED, _eyes(model)) * _far(self.view).clip(0, 1)
+        else:
+            sums = smoothed(mesh, np.column_stack([missed[:count], seen[:count]]), 80)
+            broad = mesh.to_samples(sums[:, :3] / (sums[:, 3:] + 0.05))
+            change = (missed - seen[:, None] * broad)[model.sample_mirror]
+            share = np.maximum(SKIN_SHARE, EYE_SHARE * _eyes(model)) * _middle(model)
+        return (texture + mesh.to_samples(share * unseen)[:, None] * change).clip(0, 1)
+
+
+def is_turned(view: View) -> bool:
+    """Whether one side of the face shows much better than the other."""
+    return abs(view.fit.camera.angles[0]) >= TURNED
+
+
+def near_side(view: View) -> View:
+    """A turned view less its far side, which is foreshortened, and worse than a mirror image.
+
+    An open mouth stays whole, since no example has teeth.
+    """
+    if not is_turned(view):
+        return view
+    far = (_far(view) > 1) & (smoothed(view.fit.model.mesh, view.gape, 60) < 0.01)
+    far = shrink(view.raster.paint(far), view.refinement) > 0.5
+    return replace(view, usable=view.usable & ~far)
+
+
+def _far(view: View) -> np.ndarray:
+    """Per vertex, the centimetres beyond the middle of the face, away from the camera."""
+    return view.fit.model.rest[:, 0] * np.float32(np.sign(view.fit.camera.angles[0]))
 
 
 @lru_cache(maxsize=4)
-def _shares(model: HeadModel) -> np.ndarray:
-    eye = np.linalg.norm(model.rest[:, None] - model.rest[model.eyes], axis=2).min(axis=1)
-    share = np.interp(eye, (1.5, 2.5), (EYE_SHARE, SKIN_SHARE))
-    return smoothed(model.mesh, share * regions.features(model), 20)
+def _eyes(model: HeadModel) -> np.ndarray:
+    distance = np.linalg.norm(model.rest[:, None] - model.rest[model.eyes], axis=2).min(axis=1)
+    return np.clip(2.5 - distance, 0, 1)
+
+
+@lru_cache(maxsize=4)
+def _middle(model: HeadModel) -> np.ndarray:
+    return smoothed(model.mesh, regions.features(model), 20)

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,22 +13,25 @@ from facetex.database.database import Database
 from facetex.errors import InputError
 from facetex.head.fit import Fit
 from facetex.head.view import View
+from facetex.imaging.masks import grown, opened
 from facetex.inference.estimators import Estimate, checked_options, estimate
 from facetex.inference.posterior import Posterior
-from facetex.inference.symmetry import Symmetric
+from facetex.inference.symmetry import Symmetric, is_turned, near_side
 from facetex.io.files import PathLike
 from facetex.io.images import ImageSource, Photo, read_mask, read_photo
-from facetex.tasks.covered import blanked, fit_around, rough_fit
+from facetex.tasks.covered import THIN, blanked, fit_around, rough_fit
 from facetex.tasks.fill import filled, painted, wide_view, window_of
 from facetex.tasks.inputs import fit_people
 from facetex.tasks.load import load_database
-from facetex.tasks.locate import fit_sightings, sight_faces
-from facetex.tasks.own_pixels import NARROWEST, with_own_pixels
+from facetex.tasks.locate import sight_faces
+from facetex.tasks.own_pixels import NARROWEST, OwnPixels, with_own_pixels
 from facetex.tasks.result import Face
 
 logger = logging.getLogger(__name__)
 
 PAPER_SYMMETRY = 1.0
+SHADOW = 0.6
+"""Centimetres around a found moustache or cover that say little about the colour under it."""
 SHAVED_AREA = 2.0
 """Square centimetres of the upper lip, chin and jaw from which a hole is filled clean-shaven."""
 
@@ -54,7 +58,8 @@ def complete(
     image : a path or an array.
     mask : a path or an array of the photo's size, white where it is to be replaced; nothing under
         it is ever read. By default glasses, facial hair and solid covers are looked for.
-    frontal : give the completed head seen from the front, instead of the photo.
+    frontal : give the completed head seen from the front, instead of the photo. Facial hair is
+        then part of the head, and stays unless it is masked.
     method : "default", or as published: "paper" (normalised) and "paper-basic".
     landmarks, box, face, fit : where the face is, as in `super_resolve`.
     options : the method's own: ``detail``, ``alpha``, ``iterations``, ``symmetry``, ``seed``...
@@ -68,53 +73,71 @@ def complete(
     database = load_database(database)
     if method != "default" and database.layout.symmetric:
         options.setdefault("symmetry", PAPER_SYMMETRY)
-    blank, hidden, fits = _located(photo, hidden, database, fit, landmarks=landmarks, box=box, face=face)
+    where = {"landmarks": landmarks, "box": box, "face": face}
+    blank, hidden, fits = _located(photo, hidden, database, fit, where, shave=not frontal)
 
     views = [wide_view(blank, each, hidden) for each in fits]
-    view = views[0]
-    solved, *others = [estimate([v], _examples(v, hidden, database), method, **options) for v in views]
-    alpha = None if blank.alpha is None else blank.opacity(0, 0, *photo.shape[::-1])
+    trusted = views if mask is not None else list(map(_clear_of_shadows, views))
+    if frontal and method == "default":
+        views, trusted = [near_side(views[0])], [near_side(trusted[0])]
+    estimates = (estimate([v], _examples(v, hidden, database), method, **options) for v in trusted)
+    solved, *others = map(partial(_mirrored, frontal=frontal), estimates, views)
 
-    def shown(estimate: Estimate) -> Estimate:
-        return with_own_pixels(_mirrored(estimate, view), [view], [blank])
-
-    def draw(estimate: Estimate) -> np.ndarray:
+    def draw(whole: Estimate) -> np.ndarray:
         if frontal:
-            return replace(result, estimate=shown(estimate)).render()
+            return replace(head, estimate=whole).render()
         canvas, hole = blank.pixels, hidden.copy()
-        for each, its in zip(views, [estimate, *others], strict=True):
-            _fill(canvas, hole, each, _mirrored(its, each))
+        first = whole.base if isinstance(whole, OwnPixels) else whole
+        for view, its in zip(views, [first, *others], strict=True):
+            _fill(canvas, hole, view, its)
         return canvas
 
-    result = Face(np.empty((0, 0, 3), np.float32), (photo,), (view,), database, shown(solved), method, mask=hidden, draw=draw)
+    whole, unpictured = with_own_pixels(solved, views[:1], [blank]), np.empty((0, 0, 3), np.float32)
+    head = Face(unpictured, (photo,), (views[0],), database, whole, method, mask=hidden, draw=draw)
     if frontal:
-        return replace(result, image=result.render())
-    return replace(result, image=draw(solved), alpha=alpha)
+        pictured = replace(head, image=head.render())
+        vars(pictured)["texture"] = head.texture
+        return pictured
+    alpha = None if blank.alpha is None else blank.opacity(0, 0, *photo.shape[::-1])
+    return replace(head, image=draw(whole), alpha=alpha)
 
 
 def _located(
-    photo: Photo, hidden: np.ndarray | None, database: Database, fit: Any, **where: Any
+    photo: Photo,
+    hidden: np.ndarray | None,
+    database: Database,
+    fit: Any,
+    where: dict[str, Any],
+    *,
+    shave: bool,
 ) -> tuple[Photo, np.ndarray, list[Fit]]:
     """The blanked photo, the mask, found if none is given, and a fit for each chosen face."""
-    source = photo if hidden is None else blanked(photo, hidden)
+    given, source = hidden is not None, photo if hidden is None else blanked(photo, hidden)
     fits = [] if fit is None else fit_people([photo], database, fit=fit)[0]
     sightings = [] if fits else sight_faces(source, database.model, **where)
     if hidden is None:
-        hidden, model = np.zeros(photo.shape, bool), database.model
-        for first in fits or (
-            fit_sightings([photo], model, [seen])[0] if seen.profile else rough_fit(database, seen)
-            for seen in sightings
-        ):
+        hidden, shaven = np.zeros(photo.shape, bool), _clean_shaven(database)
+        for first in fits or [rough_fit(photo, database, seen) for seen in sightings]:
             view = wide_view(photo, first)
-            hidden[window_of(view)] |= find_clutter(view, _clean_shaven(database))
+            hidden[window_of(view)] |= find_clutter(view, shaven, shave=shave)
         source = blanked(photo, hidden)
-    return source, hidden, fits or [fit_around(source, hidden, database, seen) for seen in sightings]
+    fits = fits or [fit_around(source, hidden, database, seen, exact=given) for seen in sightings]
+    return source, hidden, fits
+
+
+def _clear_of_shadows(view: View) -> View:
+    """The view less the skin around solid clutter, which lies in its shadow."""
+    scale = view.fit.camera.scale
+    shaded = grown(opened(~view.usable, THIN * scale), SHADOW * scale)
+    return replace(view, usable=view.usable & ~shaded)
 
 
 def _clean_shaven(database: Database) -> Database:
     """The subjects without facial hair; all of them, if each has some."""
     if all(database.entries[column].facial_hair for column in database.active):
-        logger.warning("Every subject of %s has facial hair, so it cannot be removed", database.name)
+        logger.warning(
+            "Every subject of %s has facial hair, so it cannot be removed", database.name
+        )
         return database
     return database.clean_shaven()
 
@@ -126,9 +149,9 @@ def _examples(view: View, hidden: np.ndarray, database: Database) -> Database:
     return _clean_shaven(database) if area > SHAVED_AREA * view.fit.camera.scale**2 else database
 
 
-def _mirrored(estimate: Estimate, view: View) -> Estimate:
+def _mirrored(estimate: Estimate, view: View, *, frontal: bool) -> Estimate:
     if isinstance(estimate, Posterior) and estimate.symmetry and view.fit.width >= NARROWEST:
-        return Symmetric(estimate, view)
+        return Symmetric(estimate, view, turned=frontal and is_turned(view))
     return estimate
 
 

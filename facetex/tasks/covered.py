@@ -9,9 +9,11 @@ from facetex.head.fit import Fit
 from facetex.head.fitting import fit_landmarks
 from facetex.head.networks import Detection
 from facetex.head.tables import landmark_table
+from facetex.head.view import View
 from facetex.imaging.inpaint import inpaint
 from facetex.imaging.masks import around, opened
 from facetex.imaging.resample import shrink
+from facetex.inference.alignment import align
 from facetex.inference.pca import pca_texture
 from facetex.inference.shapes import LANDMARKS, completed_landmarks
 from facetex.io.images import Photo, read_photo
@@ -21,6 +23,8 @@ from facetex.tasks.locate import Sighting, fit_sightings, networks
 
 GUESS, PREDICTION = 2.0, 0.1
 """Centimetres of doubt on a covered landmark: where the network has it, and once predicted."""
+SLACK = 0.06
+"""Centimetres by which the pixels around a hole may then move the fit."""
 THIN = 0.35
 """A cover that is nowhere twice as many centimetres wide does not mislead the network."""
 SKETCH_WIDTH = 128
@@ -30,55 +34,79 @@ def blanked(photo: Photo, mask: np.ndarray) -> Photo:
     """The photo with the masked pixels, and their opacity, interpolated from those around."""
     if not mask.any():
         return photo
-    planes = photo.samples.copy() if photo.alpha is None else np.dstack([photo.samples, photo.alpha])
+    planes = (
+        photo.samples.copy() if photo.alpha is None else np.dstack([photo.samples, photo.alpha])
+    )
     window = around(mask, 2)
     smooth = inpaint(planes[window], mask[window])
     planes[window] = np.rint(smooth) if planes.dtype.kind == "u" else smooth
     return read_photo(planes, name=photo.name)
 
 
-def fit_around(photo: Photo, mask: np.ndarray, database: Database, seen: Sighting) -> Fit:
+def fit_around(
+    photo: Photo, mask: np.ndarray, database: Database, seen: Sighting, *, exact: bool = True
+) -> Fit:
     """The fit to what shows of a face in a `blanked` photo.
 
     A cover also shifts the landmarks near it. So a first fit sketches a face into the hole, and
-    the network looks again.
+    the network looks again. The pixels at the rim then refine the fit, if the mask is ``exact``:
+    around a found one there are shadows.
     """
-    if len(seen.points) == LANDMARKS and not seen.given:
-        first, rough = _predicted(photo, mask, database, seen)
-        if first is not seen:
-            again = _looked_again(photo, mask, database, rough)
-            seen = first if again is None else _predicted(photo, mask, database, replace(seen, points=again))[0]
-    opaque = np.iinfo(photo.samples.dtype).max if photo.samples.dtype.kind == "u" else 1
-    alpha = np.full(photo.shape, opaque, photo.samples.dtype) if photo.alpha is None else photo.alpha
-    (fit,) = fit_sightings([replace(photo, alpha=alpha * ~mask)], database.model, [seen])
-    return aligned(photo, fit, database, mask)
+    covered = (
+        len(seen.points) == LANDMARKS and not seen.given and _covered(seen, mask, database).any()
+    )
+    if covered:
+        first = _predicted(seen, mask, database)
+        again = _looked_again(photo, mask, database, rough_fit(photo, database, first))
+        seen = first if again is None else _predicted(replace(seen, points=again), mask, database)
+    (fit,) = fit_sightings([_cut_out(photo, mask)], database.model, [seen])
+    if not (covered and exact):
+        return aligned(photo, fit, database, mask)
+    view = View.of(photo, replace(fit, doubt=max(fit.doubt, SLACK)), hidden=mask)
+    return align(view, database).cropped(-view.origin[0], -view.origin[1])
 
 
-def rough_fit(database: Database, seen: Sighting) -> Fit:
-    """The fit to the landmarks alone."""
-    return fit_landmarks(database.model, [seen.points], noise=[seen.noise])[0]
+def rough_fit(photo: Photo, database: Database, seen: Sighting) -> Fit:
+    """A quick fit, to the landmarks alone where they suffice."""
+    return fit_sightings([photo], database.model, [replace(seen, given=not seen.profile)])[0]
 
 
-def _predicted(photo: Photo, mask: np.ndarray, database: Database, seen: Sighting) -> tuple[Sighting, Fit]:
-    """The sighting with its covered landmarks put where the others suggest, and a fit to it."""
-    scale = np.linalg.norm(np.ptp(seen.points, axis=0)) / (1.5 * database.model.width)
-    x, y = np.rint(seen.points).astype(int).clip(0, np.array(photo.shape[::-1]) - 1).T
+def _cut_out(photo: Photo, mask: np.ndarray) -> Photo:
+    """The photo, transparent under the mask."""
+    kind = photo.samples.dtype
+    opaque = kind.type(np.iinfo(kind).max if kind.kind == "u" else 1)
+    return replace(photo, alpha=(opaque if photo.alpha is None else photo.alpha) * ~mask)
+
+
+def _covered(seen: Sighting, mask: np.ndarray, database: Database) -> np.ndarray:
+    """Which landmarks lie under a solid part of the mask."""
+    scale = float(np.linalg.norm(np.ptp(seen.points, axis=0))) / (1.5 * database.model.width)
+    x, y = np.rint(seen.points).astype(int).clip(0, np.array(mask.shape[::-1]) - 1).T
     solid, window = np.zeros_like(mask), around(mask, 2)
     solid[window] = opened(mask[window], THIN * scale)
-    covered = solid[y, x]
-    fit = rough_fit(database, replace(seen, noise=np.hypot(seen.noise, GUESS * covered)))
-    if not covered.any():
-        return seen, fit
+    return solid[y, x]
+
+
+def _predicted(seen: Sighting, mask: np.ndarray, database: Database) -> Sighting:
+    """The sighting with its covered landmarks put where the others suggest."""
+    covered = _covered(seen, mask, database)
+    (fit,) = fit_landmarks(
+        database.model, [seen.points], noise=[np.hypot(seen.noise, GUESS * covered)]
+    )
     points = completed_landmarks(seen.points, covered, fit, database)
-    seen = Sighting(np.where(covered[:, None], points, seen.points), np.hypot(seen.noise, PREDICTION * covered))
-    return seen, rough_fit(database, seen)
+    noise = np.hypot(seen.noise, PREDICTION * covered)
+    return Sighting(np.where(covered[:, None], points, seen.points), noise)
 
 
-def _looked_again(photo: Photo, mask: np.ndarray, database: Database, fit: Fit) -> np.ndarray | None:
+def _looked_again(
+    photo: Photo, mask: np.ndarray, database: Database, fit: Fit
+) -> np.ndarray | None:
     """The network's landmarks once a PCA texture fills the hole; None if it sees no face."""
     view = wide_view(photo, fit, mask)
     small = view.shrunk(factor := max(1, int(fit.width / SKETCH_WIDTH)))
-    texture = pca_texture([small.shrunk(small.fit.width / 32).pooled.without_border()], database, noise=0.3)
+    texture = pca_texture(
+        [small.shrunk(small.fit.width / 32).pooled.without_border()], database, noise=0.3
+    )
     sketch = filled(small, texture, shrink(mask[window_of(view)], factor) > 0)
     five = small.fit.camera.project(landmark_table(fit.model, 5).points @ fit.vertices)[:, :2]
     found = Detection(five.mean(axis=0), 1.2 * small.fit.width, five, 1.0)

@@ -10,7 +10,7 @@ from facetex.head import regions
 from facetex.head.fit import Fit
 from facetex.head.model import HeadModel
 from facetex.head.view import View
-from facetex.imaging.inpaint import inpaint
+from facetex.imaging.inpaint import extended, inpaint
 from facetex.imaging.masks import grown
 from facetex.imaging.resample import blurred, greyed, shrink
 from facetex.io.images import Photo
@@ -18,8 +18,8 @@ from facetex.tasks.compose import rendered
 
 MARGIN = 3.0
 """Centimetres around the head to which clutter may reach."""
-REACH = 1.5
-"""Centimetres over which a difference between photo and head at the rim is carried inward."""
+REACH, SEAM = 1.5, 0.12
+"""Centimetres over which a small difference at the rim is carried inward, and a large one."""
 UNLIKE_SKIN = np.array([0.55, 0.25, 0.12], np.float32)
 """Differences in `tones` from which a pixel shows hair, clothes or backdrop instead of the head."""
 
@@ -41,16 +41,20 @@ def painted(view: View, values: np.ndarray) -> np.ndarray:
 
 
 def filled(view: View, texture: np.ndarray, hole: np.ndarray) -> np.ndarray:
-    """The view's crop with its ``hole`` replaced: by the head, and beside it by the surroundings."""
+    """The view's crop with its ``hole`` replaced: by the head, or else by its surroundings."""
     if not hole.any():
         return view.image
     scale, guide = view.fit.camera.scale, rendered(view, texture, 1).colours
     skin = _skin(view, guide)
     grain = _missing_grain(view, guide, view.usable & (skin > 0.9))
     if (skin[grown(hole, 1)] < 0.99).any():
-        behind = inpaint(view.image, ~view.usable | grown(skin > 0.5, 0.15 * scale))
+        behind = extended(view.image, ~view.usable | grown(skin > 0.5, 0.15 * scale), 0.15 * scale)
         guide = behind + skin[..., None] * (guide - behind)
-    patch = guide + inpaint(view.image - guide, ~view.usable, REACH * scale)
+    # A large difference is a lip, a nostril or a stray hair, and says nothing of nearby skin.
+    difference, limit = view.image - guide, 0.03 + 0.12 * guide
+    usual = difference.clip(-limit, limit)
+    parts = (usual, REACH), (difference - usual, SEAM)
+    patch = guide + sum(inpaint(part, ~view.usable, reach * scale) for part, reach in parts)
     patch = (patch + (skin * grain)[..., None]).clip(0, 1)
     return np.where(hole[..., None], greyed(patch) if view.grey else patch, view.image)
 
@@ -76,7 +80,12 @@ def _missing_grain(view: View, head: np.ndarray, skin: np.ndarray) -> np.ndarray
         np.median(np.abs(plane - blurred(plane, 1.0))[skin]) ** 2
         for plane in (view.image[..., 1], head[..., 1], noise)
     )
-    return noise * np.sqrt(max(real - 2 * drawn, 0) / (unit + 1e-9)) * head[..., 1] / (head[skin, 1].mean() + 0.01)
+    return (
+        noise
+        * np.sqrt(max(real - 2 * drawn, 0) / (unit + 1e-9))
+        * head[..., 1]
+        / (head[skin, 1].mean() + 0.01)
+    )
 
 
 @lru_cache(maxsize=4)

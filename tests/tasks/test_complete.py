@@ -1,0 +1,158 @@
+"""`complete`: holes, found clutter, and frontal views."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import facetex as ft
+from facetex.datasets.clutter import cluttered
+from facetex.evaluation import completion
+from facetex.evaluation.baselines import telea
+from facetex.evaluation.metrics import rms
+from facetex.head.tables import landmark_table
+from facetex.io.images import read_photo, to_bytes
+from facetex.tasks.gather import flagged
+
+
+def marks(fit):
+    return (landmark_table(fit.model, 68).points @ fit.points)[:, :2]
+
+
+def hole_at(truth, landmarks):
+    x, y = marks(truth.fit)[landmarks].mean(axis=0).astype(int)
+    hole, half = np.zeros(truth.image.shape[:2], bool), round(truth.fit.width / 6.4)
+    hole[y - half : y + half, x - half : x + half] = True
+    return hole
+
+
+def scribbled(image, hole):
+    return np.where(hole[..., None], np.random.default_rng(0).random(image.shape, "f4"), image)
+
+
+@pytest.fixture(scope="module")
+def case(small):
+    truth = ft.portrait(small, small.clean_shaven().subjects[1], width=128)
+    return truth, small.without(truth.subject), hole_at(truth, [36, 39])
+
+
+@pytest.mark.parametrize("method", ["default", "paper", "paper-basic"])
+def test_only_the_hole_changes_and_it_is_never_read(case, method):
+    truth, others, hole = case
+    first, second = (
+        ft.complete(image, others, mask=hole, landmarks=marks(truth.fit), method=method)
+        for image in (truth.image, scribbled(truth.image, hole))
+    )
+    assert np.array_equal(first.image[~hole], truth.image.clip(0, 1)[~hole])
+    assert np.array_equal(first.image, second.image)
+    assert np.array_equal(first.texture, second.texture)
+    assert np.array_equal(first.mask, hole)
+    assert rms(first.image, truth.image, hole) < rms(telea(truth.image, hole), truth.image, hole)
+
+
+def test_a_clean_face_comes_back_as_it_was(case):
+    truth, others, _ = case
+    face = ft.complete(to_bytes(truth.image), others, fit=truth.fit)
+    assert np.array_equal(to_bytes(face.image), to_bytes(truth.image))
+
+
+def test_found_glasses_go(case):
+    truth, others, _ = case
+    image, covered = cluttered(truth.image, truth.fit, "glasses")
+    face = ft.complete(image, others, fit=truth.fit)
+    assert rms(face.image, truth.image, covered) < rms(image, truth.image, covered) / 4
+
+
+def test_only_a_hole_where_beards_grow_is_filled_clean_shaven(case):
+    truth, others, eye = case
+    others = flagged(others, others.subjects[:3])
+    for hole, wanted in ((eye, others), (hole_at(truth, [51]), others.clean_shaven())):
+        face = ft.complete(truth.image, others, mask=hole, fit=truth.fit)
+        assert face.estimate.database.subjects == wanted.subjects
+    assert len(others.clean_shaven()) < len(others)
+
+
+def test_a_grey_photo_stays_grey_whatever_is_under_the_mask(case, tmp_path):
+    truth, others, hole = case
+    Image.fromarray(hole).save(tmp_path / "mask.png")
+    grey = truth.image[..., [1, 1, 1]]
+    face = ft.complete(scribbled(grey, hole), others, mask=tmp_path / "mask.png", fit=truth.fit)
+    assert np.ptp(face.image, axis=2).max() < 1e-6
+    assert rms(face.image, grey, hole) < 8
+
+
+def test_transparency_is_kept_except_in_the_hole(case):
+    truth, others, hole = case
+    image = np.dstack([scribbled(truth.image, hole | ~truth.mask), truth.mask & ~hole])
+    face = ft.complete(image, others, mask=hole, fit=truth.fit)
+    assert np.array_equal(face.alpha[~hole], truth.mask[~hole])
+    assert face.alpha[hole].mean() > 0.95
+    assert rms(face.image, truth.image, hole & truth.mask) < 8
+
+
+@pytest.mark.parametrize("width", [24, 600])
+def test_any_size_of_face(small, case, width):
+    truth = ft.portrait(small, case[0].subject, width=width)
+    hole = hole_at(truth, [42, 45])
+    hole[:4, :4] = True
+    face = ft.complete(scribbled(truth.image, hole), case[1], mask=hole, fit=truth.fit)
+    assert rms(face.image, truth.image, hole) < 7
+
+
+def test_variations_differ_in_the_hole_alone(case):
+    truth, others, hole = case
+    first, second = ft.complete(truth.image, others, mask=hole, fit=truth.fit).variations(2)
+    assert np.array_equal(first[~hole], second[~hole])
+    assert rms(first, second, hole) > 0.3
+
+
+def test_a_turned_face_is_completed_with_matching_eyes(small, case):
+    truth, others, _ = case
+    turned = ft.portrait(small, truth.subject, 60, width=128)
+    face = ft.complete(turned.image, others, frontal=True, fit=turned.fit)
+    assert np.array_equal(face.image, face.render())
+    assert rms(completion.from_the_front(face.texture, truth), truth.image, truth.mask) < 4
+    assert completion.iris_difference(small.model, face.texture) < 4
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"mask": np.zeros((5, 7), bool)}, "7×5"),
+        ({"mask": np.ones((8, 8), bool)}, "whole photo"),
+        ({"frontal": True, "face": "all"}, "one head"),
+        ({"method": "paper", "detail": 1}, "no option detail"),
+    ],
+)
+def test_bad_options_are_refused_before_any_work(options, message):
+    with pytest.raises(ft.FacetexError, match=message):
+        ft.complete(np.zeros((8, 8, 3)), "no such database", **options)
+
+
+@pytest.mark.slow
+def test_the_evaluation_reports_each_method_and_kind(small):
+    rows = list(completion.rows(small, small.clean_shaven().subjects[1]))
+    assert [row["Method"] for row in rows if "Method" in row] == list(completion.METHODS)
+    assert [row["Met"] for row in completion.targets(rows)][1] == "yes"
+    assert all(row[completion.IOU] > 0.7 for row in rows if row.get("Clutter") in ("mask", "box"))
+
+
+@pytest.mark.parametrize("kind", ["mask", "sunglasses"])
+def test_blind_detection_and_fit_ignore_what_is_covered(london, kind):
+    truth, others = ft.portrait(london, "002"), london.without("002")
+    image, covered = cluttered(truth.image, truth.fit, kind)
+    first, second = (
+        ft.complete(one, others, mask=covered) for one in (image, scribbled(image, covered))
+    )
+    assert np.array_equal(first.image, second.image)
+    for face in (first, ft.complete(image, others)):
+        misses = np.linalg.norm(marks(face.fit) - marks(truth.fit), axis=1)[17:]
+        assert misses.mean() < 0.02 * truth.fit.width
+
+
+def test_every_face_is_cleared(london):
+    pair = [ft.portrait(london, subject) for subject in ("002", "006")]
+    drawn = [cluttered(truth.image, truth.fit, "box", seed=1) for truth in pair]
+    image, covered = (np.hstack(parts) for parts in zip(*drawn, strict=True))
+    face = ft.complete(read_photo(image), london.without("002", "006"), face="all")
+    assert completion.intersection_over_union(face.mask, covered) > 0.7
+    assert rms(face.image, np.hstack([truth.image for truth in pair]), covered) < 10
