@@ -18,7 +18,7 @@ EXAMPLES = 1000
 CONTRAST = 0.01
 """A quarter of SIFT's usual threshold, since skin has little contrast and dark skin still less."""
 LAYERS, EDGE, SIGMA = 4, 30, 1.6
-"""SIFT's layers an octave, and its first blur. Lips and lids are edges, so it keeps more of those."""
+"""SIFT's layers an octave, limit on elongation (lips and lids are long) and first blur."""
 CONTEXT = 12
 """Pixels around a mask that its descriptors see."""
 

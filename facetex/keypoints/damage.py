@@ -15,7 +15,7 @@ from facetex.imaging.masks import around, closed, grown, opened
 
 SMALLEST = 14
 """The side of the smallest cover that is looked for, in pixels of the reference frame."""
-RECTANGLE_JUMP, OUTLINE_JUMP = 0.42, 0.95
+RECTANGLE_JUMP, OUTLINE_JUMP = 0.4, 0.95
 """The least jump, as a logarithm, along a rectangle's sides and along any other outline."""
 BLANK = 5
 """How many times less than the model's face a blank region varies."""
@@ -34,17 +34,22 @@ def find_damage(
     least = max(SMALLEST * zoom, 5)
     swing = _size(np.atleast_3d(cv2.morphologyEx(image, cv2.MORPH_GRADIENT, _SQUARE)))
     damage = _rectangles(image, face, least)
-    for blank in _regions(swing <= 2 * GRAIN, face & ~damage, least):
-        spreads = [_size(colours[blank].std(axis=0)) for colours in (image, expected)]
-        burnt = not 0.02 < image[blank].mean() < 0.98
-        if spreads[1] > BLANK * (spreads[0] + GRAIN / 4) and not burnt:
-            damage |= grown(blank, 1.5)
+    for calm in (swing <= GRAIN / 3, swing <= 2 * GRAIN):
+        for region in _regions(calm, face & ~damage, least):
+            if _is_blank(image[region], expected[region]):
+                damage |= grown(region, 1.5)
     for cue in _cues(image, expected, swing, face):
         for region in _regions(cue, face, least):
             fresh = (region & ~grown(damage, 2)).sum() > 0.1 * region.sum()
             if fresh and _outline_jump(image, region, damage) > OUTLINE_JUMP:
                 damage |= region
     return damage
+
+
+def _is_blank(colours: np.ndarray, expected: np.ndarray) -> bool:
+    """Whether pixels lack the features that are expected, and not from being over- or underlit."""
+    spread, wanted = _size(colours.std(axis=0)), _size(expected.std(axis=0))
+    return bool(wanted > BLANK * (spread + GRAIN / 4) and 0.02 < colours.mean() < 0.98)
 
 
 def _jumps(inside: np.ndarray, outside: np.ndarray, beyond: np.ndarray) -> np.ndarray:
@@ -91,7 +96,7 @@ def _best_rectangle(
     # The weakest side counts most. Chance sooner gives a short side, and the head's own outline
     # a large rectangle.
     scores = (np.mean(means, axis=0) + np.min(means, axis=0)) / 2
-    scores -= 6 / np.minimum(height, width) + 0.6 * height * width / face.sum()
+    scores -= max(0.55 * least, 6) / np.minimum(height, width) + 0.6 * height * width / face.sum()
     scores[covered < 0.5 * height * width] = 0
     i, j = np.unravel_index(scores.argmax(), scores.shape)
     return float(scores[i, j]), (left[j], top[i, 0], right[j], bottom[i, 0])
@@ -123,7 +128,7 @@ def _pairs(sides: np.ndarray, spanned: np.ndarray, least: int) -> tuple[np.ndarr
 def _cues(
     image: np.ndarray, expected: np.ndarray, swing: np.ndarray, face: np.ndarray
 ) -> list[np.ndarray]:
-    """Where the image is blank, busier than a face, or off in tint or level, by several measures."""
+    """Where the image is blank, busier than a face, or more or less off in tint or level."""
     image, expected = image + 0.05, expected.clip(0) + 0.05
     miss = _size(np.log(image / expected))
     tint = _size(np.subtract(*(c / c.mean(axis=2, keepdims=True) for c in (image, expected))))
@@ -136,7 +141,7 @@ def _regions(cue: np.ndarray, face: np.ndarray, least: float) -> Iterator[np.nda
     """The solid parts of a cue that lie mostly on the face, and are neither tiny nor most of it."""
     solid = closed(opened(closed(cue & face, 1.5), least / 4), least / 4).astype(np.uint8)
     for contour in cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        if 2 * least**2 < cv2.contourArea(contour) < 0.6 * face.sum():
+        if 2 * max(least, SMALLEST) ** 2 < cv2.contourArea(contour) < 0.6 * face.sum():
             yield cv2.drawContours(np.zeros_like(solid), [contour], 0, (1,), cv2.FILLED) > 0
 
 

@@ -20,7 +20,7 @@ FARTHEST = 12.0
 """Pixels that a keypoint of a roughly aligned face may lie from its reference point."""
 SUPPORT, FIRM_SUPPORT = 0.015, 0.05
 """The share of the examples that must vote for a match, and for one that chance seldom gives."""
-FEWEST_FIRM = 7
+FEWEST = 10
 _EXAMPLES_AT_ONCE = 8
 
 
@@ -64,11 +64,11 @@ class Matches:
         """Only those that lie on a mask of the input."""
         return replace(self, kept=self.kept & at(region, self.keypoints))
 
-    def require_enough(self) -> None:
+    def require_enough(self, fewest: int = FEWEST, support: float = FIRM_SUPPORT) -> None:
         """Refuse to go on from so few matches that the result would be the mean face."""
-        if (firm := int((self.support >= FIRM_SUPPORT).sum())) < FEWEST_FIRM:
+        if (count := int((self.support >= support).sum())) < fewest:
             raise NoFaceError(
-                f"too few keypoints match a face ({firm} firmly, and {FEWEST_FIRM} are needed): "
+                f"too few keypoints match a face ({count}, and {fewest} are needed): "
                 "it is too small, too damaged, turned too far or not a face"
             )
 

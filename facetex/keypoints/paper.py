@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
+from facetex.imaging.resample import LUMINANCE
 from facetex.keypoints.matching import Matches
 from facetex.keypoints.model import MorphableModel
 from facetex.keypoints.warp import (
@@ -28,18 +29,10 @@ class Reconstruction:
     ``observed`` is the image warped back, and ``known`` marks the part of it that was used.
     """
 
-    model: MorphableModel
-    matches: Matches
     shape: np.ndarray
     observed: np.ndarray
     known: np.ndarray
     texture: np.ndarray
-
-    def overlaid(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Step 6: the image with the internal face drawn over it, and where that is."""
-        places = reference_places(self.shape, image.shape)
-        inside = forward(self.model.reference.mask, places) > 0.5
-        return np.where(inside[..., None], forward(self.texture, places).clip(0, 1), image), inside
 
 
 def complete_shape(
@@ -82,4 +75,17 @@ def reconstruct(
     texture = model.texture(channels).completed(
         np.flatnonzero(known), observed[known], channels * TEXTURE_KAPPA
     )
-    return Reconstruction(model, matches, shape, observed, known, texture.reshape(observed.shape))
+    texture = texture.reshape(observed.shape)
+    if channels > 1 and known.any():  # The paper is grey. Keep the photo's tint, not the model's.
+        gains = (observed[known].mean(axis=0) + 0.01) / (texture[known].mean(axis=0) + 0.01)
+        texture *= gains / (gains @ LUMINANCE)
+    return Reconstruction(shape, observed, known, texture)
+
+
+def overlaid(
+    image: np.ndarray, model: MorphableModel, shape: np.ndarray, texture: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Step 6: the image with the internal face drawn over it, and where that is."""
+    places = reference_places(shape, image.shape)
+    inside = forward(model.reference.mask, places) > 0.5
+    return np.where(inside[..., None], forward(texture, places).clip(0, 1), image), inside

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from facetex.imaging.inpaint import inpaint
-from facetex.imaging.masks import grown
+from facetex.imaging.masks import around, grown
 from facetex.imaging.resample import blurred, shrink
 from facetex.keypoints.damage import find_damage
 from facetex.keypoints.matching import Matches
@@ -35,9 +35,11 @@ def damage_in(
     usable, places = shrink(usable, factor) > 0.99, reference_places(shape, image.shape)
     face = model.reference.face
     expected = np.multiply(*overall(model, backward(image, shape), face & _seen(usable, shape)))
-    found = find_damage(image, forward(expected, places), at(face, places) & usable, zoom / factor)
-    rows, columns = (np.minimum(np.arange(n) // factor, m - 1) for n, m in zip(size, found.shape))
-    return grown(found, 1.5)[np.ix_(rows, columns)]
+    # The photo's own edge must not pass for the side of a cover.
+    found, part = np.zeros_like(usable), around(usable, 0)
+    expected, face = forward(expected, places), at(face, places) & usable
+    found[part] = find_damage(image[part], expected[part], face[part], zoom / factor)
+    return at(grown(found, 1.5), np.indices(size)[::-1].transpose(1, 2, 0) // factor)
 
 
 def shape_around(

@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 
+from facetex.imaging.denoise import denoised
+from facetex.imaging.noise import noise_level
 from facetex.keypoints.bank import Bank
 from facetex.keypoints.matching import Matches, match, match_placed
 from facetex.keypoints.paper import complete_shape
@@ -14,6 +16,8 @@ EXAMPLES, STRONGEST = 250, 40
 AGREEMENT = 8.0
 """Pixels on the reference face within which a match agrees with a placement."""
 ZOOMS = 0.35, 2.0
+FEWEST = 15
+"""More than an aligned face needs: the best of many placements is better even by chance."""
 
 
 def search(grey: np.ndarray, bank: Bank) -> np.ndarray:
@@ -21,9 +25,11 @@ def search(grey: np.ndarray, bank: Bank) -> np.ndarray:
     zoom, bank = (AREA / grey.size) ** 0.5, bank.first(EXAMPLES)
     size = np.rint(np.multiply(grey.shape[::-1], zoom)).astype(int).clip(1)
     small = cv2.resize(grey, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC)
-    placement = _consensus(match(small, bank, farthest=np.inf))
-    matches = match_placed(small[..., None], np.ones(small.shape, bool), bank, placement)
-    matches.require_enough()
+    small, usable = small[..., None], np.ones(small.shape, bool)
+    small = denoised(small, noise_level(small, usable))
+    placement = _consensus(match(small[..., 0], bank, farthest=np.inf))
+    matches = match_placed(small, usable, bank, placement)
+    matches.require_enough(FEWEST)
     return (complete_shape(bank.model, *matches.pairs) + 0.5) / zoom - 0.5
 
 

@@ -1,6 +1,8 @@
 """The offline steps, done once for each set of subjects and kept in the cache folder."""
 
 import hashlib
+import os
+import time
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -37,7 +39,7 @@ def load_bank(database: Database, examples: int = EXAMPLES, seed: int = 0) -> Ba
 
     path = built(f"keypoints-{VERSION}-{_fingerprint(database)}-{examples}-{seed}.bank", build)
     with suppress(OSError):  # The cache may be read-only.
-        path.touch()
+        os.utime(path, ns=(time.time_ns(),) * 2)
     return _opened(path, database.model, int(seed))
 
 

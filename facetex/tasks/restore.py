@@ -31,11 +31,12 @@ from facetex.keypoints.warp import SIZE, Similarity
 from facetex.tasks.load import load_database
 from facetex.tasks.own_pixels import with_own_pixels
 from facetex.tasks.result import Face
-from facetex.tasks.seeding import ROUGH, refitted, searched, seeded_fits
+from facetex.tasks.seeding import ROUGH, refitted, searched, seeded_fits, sighted
 
 logger = logging.getLogger(__name__)
 
 METHODS = ("default", "paper")
+FEWEST_WEAK = 7
 SKIN_GRAIN = 4 / 255
 """A clean photo measures up to this much noise, and is left alone."""
 
@@ -99,6 +100,8 @@ def restore(
         raise NoFaceError(f"{photo.name}: {errors[0]}")
     for reason in errors:
         logger.warning("%s: left a face as it is, since %s", photo.name, reason)
+    if not (noise or canvas.replaced.any()):
+        logger.warning("%s: no noise or cover was found; mark the damage with --mask", photo.name)
 
     restored, (fitted, matches, shape) = canvas.photo(), done[0]
     views = (View.of(restored, fitted),)
@@ -154,7 +157,7 @@ Outcome = tuple[np.ndarray, np.ndarray, np.ndarray, Fit]
 def _redrawn(crop: _Crop, **options: Any) -> Outcome:
     model = crop.bank.model
     result = paper.reconstruct(crop.image, model, crop.matches, usable=crop.usable, **options)
-    return *result.overlaid(crop.image), result.shape, crop.fit
+    return *paper.overlaid(crop.image, model, result.shape, result.texture), result.shape, crop.fit
 
 
 def _repaired(crop: _Crop, *, given: bool) -> Outcome:
@@ -162,13 +165,19 @@ def _repaired(crop: _Crop, *, given: bool) -> Outcome:
     shape = model.reference.shape_of(fit)
     if holes is None:
         holes = repair.damage_in(crop.image, crop.usable, model, shape)
+    try:
+        crop.matches.within(~holes).require_enough()
+    except NoFaceError:
+        # Beards, glasses and turns match only weakly. That is enough if the network sees a face.
+        if not sighted(read_photo(crop.image), model.reference.landmarks(shape)):
+            raise
+        crop.matches.within(~holes).require_enough(FEWEST_WEAK, support=0)
     if not holes.any():
         return crop.image, holes, shape, fit
-    crop.matches.within(~holes).require_enough()
     fill = partial(repair.filled, crop.image, crop.usable, holes, model, seed=crop.bank.seed)
     if not given:
         shape = repair.shape_around(holes, model, crop.matches, shape)
-        fit = refitted(read_photo(fill(shape)), crop.bank, shape)
+        fit = refitted(read_photo(fill(shape)), model.reference, shape)
         shape = model.reference.shape_of(fit)
     return fill(shape), holes, shape, fit
 
@@ -198,7 +207,7 @@ class _Canvas:
 
     def denoise(self, fit: Fit) -> float:
         """Measure the noise around a head, and remove it everywhere. Returns its deviation."""
-        image, opaque = (_cut(plane, fit.window()) for plane in (self.pixels, self.opaque))
+        image, opaque = (_cut(plane, fit.window(margin=20)) for plane in (self.pixels, self.opaque))
         # A box that was painted over the noise says nothing of it.
         swing = cv2.morphologyEx(image[..., 0], cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
         noise = noise_level(image, opaque & ~grown(swing == 0, 2))
@@ -218,7 +227,6 @@ class _Canvas:
         marked = None if self.marked is None else _cut(self.marked, window)
         usable, fit = usable if marked is None else usable & ~marked, fit.cropped(*window[:2])
         matches = match_placed(image, usable, bank, reference.placement(reference.shape_of(fit)))
-        matches.require_enough()
         image, replaced, shape, fit = redraw(_Crop(image, usable, marked, fit, matches, bank))
 
         whole, part = _overlap(self.opaque.shape, window)

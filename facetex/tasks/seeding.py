@@ -15,6 +15,7 @@ from facetex.head.tables import FIVE_OF_68
 from facetex.imaging.resample import LUMINANCE
 from facetex.io.images import Photo
 from facetex.keypoints.bank import Bank
+from facetex.keypoints.model import Reference
 from facetex.keypoints.search import search
 from facetex.tasks.inputs import fit_people
 from facetex.tasks.locate import Sighting, fit_sightings, networks
@@ -46,16 +47,18 @@ def searched(photo: Photo, bank: Bank, window: tuple[int, ...]) -> Fit:
     return fit_sightings([photo], head, [Sighting(points, given=True)])[0]
 
 
-def refitted(repaired: Photo, bank: Bank, shape: np.ndarray) -> Fit:
+def refitted(repaired: Photo, reference: Reference, shape: np.ndarray) -> Fit:
     """The fit on a face whose holes were filled for this shape: the network now sees all of it."""
-    reference = bank.model.reference
     points = reference.landmarks(shape)
-    sighting = Sighting(points, given=True)
-    if sources.at_hand("models"):
-        five = np.array([points[group].mean(axis=0) for group in FIVE_OF_68])
-        size = 1.2 * float(np.linalg.norm(points[16] - points[0]))
-        found, presence = networks().landmarks(
-            repaired.samples, Detection(points[30], size, five, 1)
-        )
-        sighting = Sighting(found) if presence > 0 else sighting
+    sighting = sighted(repaired, points) or Sighting(points, given=True)
     return fit_sightings([repaired], reference.fit.model, [sighting])[0]
+
+
+def sighted(photo: Photo, points: np.ndarray) -> Sighting | None:
+    """The network's landmarks near these 68, if it is at hand and sees a face there."""
+    if not sources.at_hand("models"):
+        return None
+    five = np.array([points[group].mean(axis=0) for group in FIVE_OF_68])
+    size = 1.2 * float(np.linalg.norm(np.ptp(points, axis=0))) / 2**0.5
+    found, presence = networks().landmarks(photo.samples, Detection(points[30], size, five, 1))
+    return Sighting(found) if presence > 0 else None
