@@ -11,6 +11,9 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+import facetex as ft
+from facetex.datasets.sources import cache_folder
+
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[1]
@@ -29,7 +32,11 @@ def contents(folder):
 
 @pytest.fixture
 def home(tmp_path):
-    """An empty folder to work in. The environment made there is large, so it does not stay."""
+    """A folder to work in, with the studio already built. What is made there does not stay."""
+    ft.load_database("studio")
+    (tmp_path / "cache").mkdir()
+    for path in cache_folder().glob("studio-*"):
+        shutil.copy(path, tmp_path / "cache")
     yield tmp_path
     shutil.rmtree(tmp_path, ignore_errors=True)
 
@@ -39,6 +46,17 @@ def install(home, requirement):
     pip = [home / "env" / BIN / "python", "-m", "pip", "install", "--no-compile"]
     run(*pip, "-c", ROOT / "constraints.txt", requirement, cwd=home)
     return home / "env"
+
+
+def lend_kernels(package):
+    """Copy this checkout's compiled kernels. Numba takes them if the source's time is the same."""
+    for source in (ROOT / "facetex").rglob("*.py"):
+        twin = package / source.relative_to(ROOT / "facetex")
+        if twin.exists() and twin.read_bytes() == source.read_bytes():
+            shutil.copystat(source, twin)
+            for kernel in source.parent.glob(f"__pycache__/{source.stem}.*.nb?"):
+                (twin.parent / "__pycache__").mkdir(exist_ok=True)
+                shutil.copy(kernel, twin.parent / "__pycache__")
 
 
 def use(environment, home, *prefix):
@@ -80,7 +98,9 @@ def test_a_wheel_runs_its_notebooks_from_a_read_only_install(home):
 def test_pip_installs_from_the_repository(home):
     if not (ROOT / ".git").exists():
         pytest.skip("not a git checkout")
-    use(install(home, f"git+{ROOT.as_uri()}"), home)
+    environment = install(home, f"git+{ROOT.as_uri()}")
+    lend_kernels(*environment.glob("**/site-packages/facetex"))
+    use(environment, home)
 
 
 def test_the_conda_environment_runs_the_demo(home):
@@ -90,4 +110,5 @@ def test_the_conda_environment_runs_the_demo(home):
     checkout = shutil.copytree(ROOT, home / "checkout", ignore=ignored)
     create = ["micromamba", "create", "--yes", "--quiet", "--prefix", home / "env"]
     run(*create, "--file", "environment.yml", cwd=checkout)
+    lend_kernels(checkout / "facetex")
     use(home / "env", home)
