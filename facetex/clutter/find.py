@@ -6,6 +6,7 @@ from scipy import ndimage
 
 from facetex.clutter.covers import find_covers, find_outlined
 from facetex.clutter.glasses import find_glasses
+from facetex.clutter.hands import find_hands
 from facetex.clutter.misfit import Misfit, robust_misfit
 from facetex.clutter.whiskers import find_whiskers
 from facetex.database.database import Database
@@ -13,8 +14,8 @@ from facetex.head.view import View
 
 WORKING_WIDTH = 200
 """Clutter is looked for on a face of about this many pixels, if the photo has them."""
-FINE_WIDTH, LEAST_WIDTH = 48, 16
-"""On a narrower face, frames and hair cannot be told from skin; and then nothing can."""
+LEAST_WIDTH, FINE_WIDTH, OUTLINE_WIDTH = 16, 48, 96
+"""The face widths from which covers show by their colour; frames and hair; and sharp outlines."""
 
 
 def working_misfit(view: View, database: Database) -> Misfit:
@@ -25,13 +26,26 @@ def working_misfit(view: View, database: Database) -> Misfit:
 
 def clutter_parts(misfit: Misfit) -> dict[str, np.ndarray]:
     """A mask for each kind of clutter that can be seen at this size."""
-    covers, none = find_covers(misfit), np.zeros_like(misfit.face)
-    fine = misfit.view.fit.width >= FINE_WIDTH
-    glasses = find_glasses(misfit, covers) if fine else none
-    # A rim is an outline too, and must not take the eye inside it along.
-    covers |= find_outlined(misfit, ndimage.binary_fill_holes(covers | glasses))
-    whiskers = find_whiskers(misfit.without(covers)) if fine else none
-    return {"covers": covers, "glasses": glasses, "facial hair": whiskers}
+    width, covers = misfit.view.fit.width, find_covers(misfit)
+    if width < FINE_WIDTH:
+        return {
+            "covers": covers,
+            "glasses": np.zeros_like(covers),
+            "facial hair": np.zeros_like(covers),
+        }
+    covers |= find_hands(misfit.without(covers))
+    glasses = find_glasses(misfit, covers)
+    if width >= OUTLINE_WIDTH:
+        # A rim is an outline too, and must not take the eye inside it along.
+        outlined = find_outlined(misfit, ndimage.binary_fill_holes(covers | glasses))
+        covers |= outlined
+        if outlined.any() and glasses.any():  # The cover's pattern may have passed for a bridge.
+            glasses = find_glasses(misfit, covers)
+    return {
+        "covers": covers,
+        "glasses": glasses,
+        "facial hair": find_whiskers(misfit.without(covers)),
+    }
 
 
 def find_clutter(view: View, database: Database, *, shave: bool = True) -> np.ndarray:

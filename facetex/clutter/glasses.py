@@ -28,7 +28,7 @@ def find_glasses(misfit: Misfit, covers: np.ndarray) -> np.ndarray:
 
     If the ``covers`` that were found hide both eyes, they are its lenses.
     """
-    shape, scale, frame = covers.shape, misfit.scale, Frame(misfit)
+    shape, scale, frame = covers.shape, misfit.scale, Frame(misfit, covers)
     if dark := (misfit.eyes & covers).sum() > 0.75 * misfit.eyes.sum():
         outline = blurred(np.float32(covers & ~grown(covers, -0.2 * scale - 1)), 0.1 * scale)
         rims = frame.rims(np.broadcast_to(outline, frame.support.shape))
@@ -67,7 +67,7 @@ def _bare(misfit: Misfit, seen: np.ndarray, expected: np.ndarray, hole: np.ndarr
 class Frame:
     """The surface in which glasses lie, just before the eyes, and the photo's lines on it."""
 
-    def __init__(self, misfit: Misfit) -> None:
+    def __init__(self, misfit: Misfit, covers: np.ndarray) -> None:
         self.misfit, marks, scale = misfit, misfit.marks, misfit.scale
         self.origin = np.array([marks[27, 0], marks[36:48, 1].mean(), marks[27, 2] + 0.6])
         self.eyes, arches = misfit.eyes, (range(17, 22), range(22, 27))
@@ -84,7 +84,7 @@ class Frame:
         self.grain = 0.015 + np.quantile(seen[:, zone[window]], 0.75) if zone.any() else 1
         self.support = np.zeros((len(seen), *zone.shape), np.float32)
         self.support[:, *window] = seen / (seen + 3 * self.grain + 2 * expected)
-        self.support *= misfit.view.usable
+        self.support *= misfit.view.usable & ~covers
         lids = grown(self.eyes, 0.3 * scale)
         self.support[:, lids] = np.maximum(2 * self.support[:, lids] - 1, 0)
         self.support[:, self.brows] **= 1.5

@@ -16,7 +16,9 @@ from facetex.evaluation.tables import grouped, mean, where
 from facetex.evaluation.targets import target
 from facetex.head.fit import Fit
 from facetex.head.model import HeadModel
+from facetex.head.view import View
 from facetex.inference.pca import pca_texture
+from facetex.inference.symmetry import near_side
 from facetex.mesh.stitch import stitch
 from facetex.tasks.complete import complete
 from facetex.tasks.result import Face
@@ -68,13 +70,14 @@ def pose_textures(face: Face) -> dict[str, np.ndarray]:
 
     The baselines keep the same pixels of the photo as the default method does.
     """
-    view, others, model = face.views[0], face.database, face.database.model
+    view = near_side(View.of(face.photos[0], face.fit, hidden=face.mask))
+    others, model = face.database, face.database.model
     paper = complete(
         face.photos[0], others, mask=face.mask, frontal=True, fit=face.fit, method="paper"
     )
     (own, weight), mirror = view.sample(), model.sample_mirror
     both = np.array([own, own[mirror]]), np.array([weight, weight[mirror] * (weight < 0.1)])
-    pca = pca_texture([view.shrunk(4).observation], others)
+    pca = pca_texture([view.shrunk(4).observation], others, noise=0.5)
     baselines = stitch(model.mesh, *both), stitch(model.mesh, own[None], weight[None], base=pca)
     return dict(zip(METHODS, (*baselines, paper.texture, face.texture), strict=True))
 

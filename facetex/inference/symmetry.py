@@ -9,7 +9,8 @@ import numpy as np
 from facetex.head import regions
 from facetex.head.model import HeadModel
 from facetex.head.view import View
-from facetex.imaging.resample import shrink
+from facetex.imaging.resample import LUMINANCE, shrink
+from facetex.inference.completion import regularised_coefficients
 from facetex.inference.posterior import Posterior
 from facetex.mesh.stitch import smoothed
 
@@ -17,6 +18,10 @@ EYE_SHARE, SKIN_SHARE = 0.65, 0.35
 """How much of one side's peculiarities the other has: lashes match better than freckles."""
 MIRRORED = 0.8
 """How much of a whole unseen side is the mirror image of the seen one."""
+STIFFNESS = 30.0
+"""How many mirror pairs it takes to believe in a side light."""
+KEPT_EXPOSURE = 0.7
+"""How much is made up of the light that the near side loses. All of it would burn the nose."""
 TURNED = 20
 """From this yaw in degrees on, the far side is seen too badly to use."""
 
@@ -59,6 +64,28 @@ class Symmetric:
 def is_turned(view: View) -> bool:
     """Whether one side of the face shows much better than the other."""
     return abs(view.fit.camera.angles[0]) >= TURNED
+
+
+def evenly_lit(view: View) -> View:
+    """A turned view without the shading that tells left from right, which a mirror would crease.
+
+    The ratio of brightness between mirror points that are both seen is fitted by their normals.
+    """
+    if not is_turned(view):
+        return view
+    model, count = view.fit.model, len(view.fit.normals)
+    colours, weight = (part[:count] for part in view.sample())
+    x, y, z = smoothed(model.mesh, model.normals, 30).T
+    terms = np.column_stack([x, x * y, x * (z - 1), model.rest[:, 0] / model.width])
+    level = np.log(colours @ LUMINANCE + 0.03)
+    both = (np.minimum(weight, weight[model.mirror]) > 0.15) & model.face
+    if not both.any():
+        return view
+    ratios = (level - level[model.mirror])[both].clip(-1, 1) / 2
+    shading = (terms @ regularised_coefficients(terms[both], ratios, STIFFNESS)).clip(-0.15, 0.4)
+    shading -= KEPT_EXPOSURE * np.average(shading, weights=weight * regions.features(model) + 1e-9)
+    gain = np.exp(-shrink(view.raster.paint(shading), view.refinement))
+    return replace(view, image=(view.image * gain[..., None]).clip(0, 1))
 
 
 def near_side(view: View) -> View:

@@ -16,7 +16,7 @@ from facetex.head.view import View
 from facetex.imaging.masks import grown, opened
 from facetex.inference.estimators import Estimate, checked_options, estimate
 from facetex.inference.posterior import Posterior
-from facetex.inference.symmetry import Symmetric, is_turned, near_side
+from facetex.inference.symmetry import Symmetric, evenly_lit, is_turned, near_side
 from facetex.io.files import PathLike
 from facetex.io.images import ImageSource, Photo, read_mask, read_photo
 from facetex.tasks.covered import THIN, blanked, fit_around, rough_fit
@@ -77,6 +77,8 @@ def complete(
     blank, hidden, fits = _located(photo, hidden, database, fit, where, shave=not frontal)
 
     views = [wide_view(blank, each, hidden) for each in fits]
+    if frontal and method == "default":
+        views = [evenly_lit(views[0])]
     trusted = views if mask is not None else list(map(_clear_of_shadows, views))
     if frontal and method == "default":
         views, trusted = [near_side(views[0])], [near_side(trusted[0])]

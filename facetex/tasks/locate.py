@@ -41,7 +41,7 @@ class Sighting:
     """
 
     points: np.ndarray
-    noise: float = 0.0
+    noise: float | np.ndarray = 0.0
     given: bool = False
 
     @property

@@ -24,7 +24,7 @@ def bare(small):
     return truth, small.clean_shaven().without(truth.subject)
 
 
-@pytest.mark.parametrize("kind", ["glasses", "sunglasses", "mask", "box"])
+@pytest.mark.parametrize("kind", ["glasses", "sunglasses", "mask", "box", "hand"])
 def test_rendered_clutter_is_found(bare, kind):
     truth, others = bare
     image, covered = cluttered(truth.image, truth.fit, kind, seed=4)

@@ -110,7 +110,7 @@ def painting_panel(
     @panel.stage
     def face(job: Job, found: Face, mask: np.ndarray, method: str) -> Face:
         """Filling the mask."""
-        if method == found.method and np.array_equal(mask, found.mask):
+        if method == found.method and (mask == found.mask).all():
             return found
         return job.completed(mask=mask, method=method)
 
