@@ -8,7 +8,8 @@ import numpy as np
 from facetex.head.fit import Fit
 from facetex.imaging import formation
 from facetex.imaging.formation import Observation
-from facetex.imaging.noise import compression_level, noise_level
+from facetex.imaging.jpeg import quantisation_step
+from facetex.imaging.noise import noise_level
 from facetex.imaging.raster import Raster
 from facetex.imaging.resample import blurred, shrink, spread_inward
 from facetex.io.images import Photo
@@ -29,7 +30,7 @@ class View:
     """``image`` with the ``fit`` on it. Pixels that are not ``usable`` are missing data.
 
     ``origin`` is where the crop's first pixel lies in the photo. ``noise`` is the deviation of
-    each channel, ``compression`` the same for JPEG's error, and ``blur`` a Gaussian's, in pixels,
+    each channel, ``compression`` JPEG's quantisation step, and ``blur`` a Gaussian's, in pixels,
     beyond the pixel's own square.
     """
 
@@ -51,7 +52,7 @@ class View:
         around = image, usable, origin
         if fit.width < SHARP_WIDTH:  # A small head has no flat area to tell the noise by.
             around = _crop(photo, fit.window(margin=20), hidden)
-        levels = noise_level(*around[:2]), compression_level(*around)
+        levels = noise_level(*around[:2]), quantisation_step(*around)
         return cls(image, fit.cropped(*origin), usable, photo.grey, origin, *levels)
 
     def shrunk(self, factor: float) -> "View":
@@ -64,8 +65,8 @@ class View:
             image=shrink(self.image, factor),
             fit=self.fit.scaled(1 / factor),
             usable=shrink(self.usable, factor) > 0.999,
-            noise=self.noise / factor,
-            compression=self.compression / factor,
+            noise=self.roughness / factor,
+            compression=0.0,
             blur=self.blur / factor,
         )
 
@@ -74,6 +75,11 @@ class View:
         view = replace(self)
         vars(view).update(vars(self) | {"noise": noise, "blur": blur})
         return view
+
+    @property
+    def roughness(self) -> float:
+        """The white noise that noise and compression together amount to."""
+        return float(np.hypot(self.noise, 1.3 * self.compression))
 
     @property
     def refinement(self) -> int:

@@ -3,10 +3,6 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from facetex.imaging.resample import LUMINANCE
-
-STEP_NOISE = 1.2
-"""The noise that compression amounts to, over its quantisation step for the lowest waves."""
 SIDE = 5
 _TENTH_PERCENTILE = 14.04 / 22
 """Of χ²/n for the n = 22 degrees of freedom that a plane leaves in a window."""
@@ -36,27 +32,3 @@ def noise_level(image: np.ndarray, usable: np.ndarray) -> float:
     in_brightness, in_green = (np.percentile(e, 10) / _TENTH_PERCENTILE for e in energies)
     # Independent noise is three times as strong in a channel as in the mean of the three.
     return float(np.sqrt(max(min(channels * in_brightness, 2 * in_green), in_green)))
-
-
-def compression_level(image: np.ndarray, usable: np.ndarray, origin: tuple[int, int]) -> float:
-    """The noise that JPEG compression amounts to, or 0; ``origin`` places a crop on its 8 px grid.
-
-    Compression shows in the pixels: the blocks' low cosine coefficients are multiples of a step.
-    """
-    left, top = -origin[0] % 8, -origin[1] % 8
-    rows, columns = (max(0, size // 8) for size in (len(usable) - top, usable.shape[1] - left))
-    window, stride = np.s_[top : top + 8 * rows, left : left + 8 * columns], 1 + rows // 24
-    blocks = image[window].reshape(rows, 8, columns, 8, 3)[::stride, :, ::stride] @ (
-        255 * LUMINANCE
-    )
-    whole = usable[window].reshape(rows, 8, columns, 8)[::stride, :, ::stride].all(axis=(1, 3))
-    waves = np.cos(np.outer(np.arange(3), np.arange(8) + 0.5) * np.pi / 8)
-    waves /= np.linalg.norm(waves, axis=1, keepdims=True)
-    cosines = waves @ blocks.transpose(0, 2, 1, 3)[whole] @ waves.T
-    values = cosines[:, [0, 1, 1, 0, 2], [1, 0, 1, 2, 0]].T[:, None]
-    steps = np.arange(4, 80)
-    phases = values / steps[:, None]
-    telling = np.abs(phases) > 0.5
-    counts = telling.sum(axis=2)
-    on_grid = (counts >= 6) & ((np.cos(2 * np.pi * phases) * telling).sum(axis=2) > 0.7 * counts)
-    return float(np.median((on_grid * steps).max(axis=1))) * STEP_NOISE / 255

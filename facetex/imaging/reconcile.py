@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from facetex.imaging.denoise import denoised
 from facetex.imaging.resample import blurred, enlarge, shrink, spread_inward
 
 FOREGROUND_SHARE = 0.2
@@ -10,8 +11,6 @@ FOREGROUND_SHARE = 0.2
 ROUNDS = 4
 SLACK, FREE = 0.005, 0.2
 """How far the background, and the foreground, may leave the range of the colours around."""
-CAUTION = 1.6
-"""What the face leaves unexplained is mostly noise, so it is denoised as if that were stronger."""
 
 
 def reconcile(
@@ -41,7 +40,7 @@ def reconcile(
     image += (1 - opacity) * enlarge(behind, zoom)
 
     target = degraded(image)
-    target += denoised((small - target) * usable[..., None], CAUTION * noise)
+    target += denoised((small - target) * usable[..., None], noise)
     freedom = 1 - (1 - FOREGROUND_SHARE) * opacity
     step = (1.3 if zoom > 1 else 1.0) / degraded(freedom)
     low, high = _bounds(target, colours, opacity, zoom) if not blur else (-1, 2)
@@ -60,16 +59,3 @@ def _bounds(
     np.minimum(low, colours, out=low, where=opacity > 0.02)
     np.maximum(high, colours, out=high, where=opacity > 0.02)
     return low - slack, high + slack
-
-
-def denoised(image: np.ndarray, noise: float) -> np.ndarray:
-    """Shrink each band of detail toward zero where it is no stronger than the noise (Wiener)."""
-    if noise < 1 / 255:
-        return image
-    result, coarser = np.zeros_like(image), cv2.cvtColor(image, cv2.COLOR_RGB2YCrCb)
-    for sigma, share in ((0.8, 0.62), (1.6, 0.06), (3.2, 0.012)):  # Each band's share of the noise.
-        smooth = blurred(coarser, sigma)
-        band, coarser = coarser - smooth, smooth
-        floor = np.float32(0.5 * share * noise**2)
-        result += band * (1 - floor / np.maximum(blurred(band**2, 1.5 * sigma), floor))
-    return cv2.cvtColor(result + coarser, cv2.COLOR_YCrCb2RGB)

@@ -41,12 +41,14 @@ def enlarge(image: np.ndarray, scale: float, kernel: int = cv2.INTER_CUBIC) -> n
 
 
 def blurred(image: np.ndarray, sigma: float) -> np.ndarray:
-    """A Gaussian blur of ``sigma`` pixels; none at zero."""
-    return cv2.GaussianBlur(image, (0, 0), sigma, borderType=cv2.BORDER_REFLECT) if sigma else image
+    """A Gaussian blur of ``sigma`` pixels; none if it is too small to show."""
+    if sigma < 0.2:
+        return image
+    return cv2.GaussianBlur(image, (0, 0), sigma, borderType=cv2.BORDER_REFLECT)
 
 
 def spread_inward(image: np.ndarray, known: np.ndarray, sigma: float = 0.8) -> np.ndarray:
-    """At every pixel of an ``(H, W, C)`` image, a mean of the nearest ones, weighted by ``known``."""
+    """At each pixel of ``(H, W, C)``, a mean of the nearest ones, weighted by ``known``."""
     weight = known.astype(np.float32)[..., None]
     sums = np.concatenate([image * weight, weight], axis=2)
     layers = [blurred(sums, sigma), 1e-3 * blurred(sums, 3 * sigma), 1e-6 * sums.mean(axis=(0, 1))]

@@ -24,9 +24,11 @@ from facetex.inference.regression import Motion, solve_weights, texture_from
 
 LEAST_DOUBT, VAGUENESS, SHIFT = 0.05, 5.0, 0.5
 """Landmarks err together: each counts as this many times the doubt off, and all shift at once."""
-TURN, IDENTITY, EXPRESSION, BEND = 0.15, 0.7, 0.6 * EXPRESSION_SPREAD, 0.5
+TURN, IDENTITY, EXPRESSION, BEND = 0.15, 0.7, 0.4 * EXPRESSION_SPREAD, 0.5
 """How far the pixels may move the pose in radians, the coefficients, and the residual's."""
 ROUNDS = 3
+NOISY = 4.5
+"""The landmarks' further doubt, in pixels, for each unit of noise."""
 CELLS_ACROSS = 44
 
 
@@ -38,6 +40,9 @@ def align(view: View, database: Database, *, shared: bool = False) -> Fit:
     evidence = assessed_evidence(view, database)
     working = evidence.view
     start, ratio = working.fit, view.fit.width / working.fit.width
+    start = replace(
+        start, doubt=np.hypot(start.doubt, NOISY * working.roughness / start.camera.scale)
+    )
     doubt = np.hypot(start.doubt, LEAST_DOUBT)
     root, bend = _prior_root(start, doubt, shared), np.float32(BEND)
     step = np.zeros(len(root) + start.residual.size, np.float32)

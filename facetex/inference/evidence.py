@@ -14,12 +14,13 @@ from facetex.database.database import Database
 from facetex.errors import NoFaceError
 from facetex.head.view import View
 from facetex.imaging.formation import Observation
+from facetex.imaging.jpeg import rounding_covariance
 from facetex.imaging.resample import blurred
 from facetex.inference.costs import degraded_examples
 from facetex.inference.normalisation import Normalisation, normalise
 from facetex.inference.prior import LIGHTS, OPPONENT, lattice, light_features
 
-MISFIT, MISFIT_REACH, GRAIN = 0.021, 0.8, 0.004
+MISFIT, MISFIT_REACH, GRAIN = 0.015, 0.8, 0.004
 """At the usual contrast: the misfit's size, its reach in pixels, and the part that has none."""
 CHANNELS = np.array([1, 0.4, 0.4], np.float32)
 """The misfit in brightness and in the two colour differences."""
@@ -27,7 +28,7 @@ BACKDROP, BACKDROP_CHANNELS = 0.1, np.array([1, 0.15, 0.15], np.float32)
 """The least doubt about what lies behind the outline."""
 OFF_FACE = 1.0
 """How much more misfit the ears, neck and hairline have."""
-OUTLYING = 4.0
+OUTLYING = 6.0
 """A misfit with this many times the usual variance is taken for something alien."""
 
 
@@ -82,12 +83,18 @@ class Evidence:
 
     @property
     def independent(self) -> np.ndarray:
-        """The variance of each value's own error. Shape ``(n, 3)``."""
-        return self.variance + np.float32(self.view.noise**2)
+        """The variance of each value's own error, as if compression's were so too. ``(n, 3)``."""
+        return self.variance + np.float32(self.view.noise**2 + 2 * self.view.compression**2)
 
     def unexplained(self, dual: np.ndarray) -> np.ndarray:
         """The covariance of e, times ``dual``."""
-        return self._misfit_of(dual) + self.independent * dual
+        view = self.view
+        out = self._misfit_of(dual) + (self.variance + np.float32(view.noise**2)) * dual
+        if view.compression:
+            out += rounding_covariance(self.on_grid(dual), view.compression, view.origin)[
+                self.index
+            ]
+        return out
 
     def covariance(
         self, rows: np.ndarray, prior: np.ndarray, channels: int = 3, reach: float = 0.0

@@ -18,7 +18,7 @@ from facetex.inference.selection import Selection, check_weights, choose
 from facetex.mesh.mesh import interpolation
 from facetex.mesh.stitch import smoothed
 
-DETAIL = 0.8
+DETAIL = 0.85
 CANDIDATES, PROBE_STEP = 16, 17
 DETAIL_ROUNDS = 6
 
@@ -60,8 +60,8 @@ class Posterior:
         change = self.selection.texture(blend=self.database.layout.feathering) - self.mean
         return change - mesh.to_samples(smoothed(mesh, change[: len(mesh.vertices)], DETAIL_ROUNDS))
 
-    def texture(self, view: int = 0) -> np.ndarray:
-        """The whole ``(F, 3)`` texture, in the colours of one of the views."""
+    def texture(self, view: int = 0, *, strength: float = 1.0) -> np.ndarray:
+        """The whole ``(F, 3)`` texture, in one view's colours; ``strength`` scales its detail."""
         own, first = self.evidence[view], self.evidence[0]
         mean = (
             regression.texture_from(own, self.weights[view], self.database) if view else self.mean
@@ -69,12 +69,12 @@ class Posterior:
         if not self.detail:
             return mean.clip(0, 1)
         gain = own.normalisation.deviation / first.normalisation.deviation
-        return (mean + np.float32(self.detail) * gain * self.fine_detail).clip(0, 1)
+        return (mean + np.float32(strength * self.detail) * gain * self.fine_detail).clip(0, 1)
 
     def noise(self, view: View) -> float:
         """The first view's estimated noise, at the size at which it was given."""
         working = self.evidence[0].view
-        return working.noise * view.fit.width / working.fit.width
+        return working.roughness * view.fit.width / working.fit.width
 
     def with_detail(self, detail: float) -> "Posterior":
         """The same solution with more or less detail, at no cost."""

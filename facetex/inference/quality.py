@@ -29,12 +29,13 @@ def assessed_evidence(view: View, database: Database, blur: float | None = None)
     rows = np.flatnonzero(best.inner > 0.9)
     rows = rows[np.argsort(distance[rows])[:PIXELS]]
     if len(rows) < 20:
-        return replace(best, view=view.degraded_by(view.compression, view.blur))
+        return replace(best, view=view.degraded_by(0.0, view.blur))
     score, noise = _likelihood(best, rows, database)
+    needed = BLUR_EVIDENCE * (1 + (64 * view.compression) ** 2)  # Compression looks like blur.
     for sigma in BLURS[1:] if blur is None else ():
         softer = gather_evidence(view.degraded_by(view.noise, sigma), database, like=best)
         new_score, new_noise = _likelihood(softer, rows, database)
-        if new_score < score + (BLUR_EVIDENCE if sigma == BLURS[1] else 1):
+        if new_score < score + (needed if sigma == BLURS[1] else 1):
             break
         best, score, noise = softer, new_score, new_noise
     return replace(best, view=best.view.degraded_by(noise, best.view.blur))
@@ -45,10 +46,11 @@ def _likelihood(evidence: Evidence, rows: np.ndarray, database: Database) -> tup
     view = evidence.view
     prior = weight_covariance(database.model, view.fit.width)
     spectrum, basis = np.linalg.eigh(evidence.covariance(rows, prior, 1, view.blur))
-    spectrum = spectrum.clip(0) + (0 if view.blur else GRAIN**2)
+    spectrum = spectrum.clip(0) + (0 if view.blur else GRAIN**2) + view.compression**2 + 1.5e-6
     power = (basis.T @ evidence.residual[rows, 0]) ** 2
-    noises = np.hypot(view.noise * np.linspace(0, 1, 11), view.compression)
-    variance = 2 ** np.arange(-2, 4, 0.5)[:, None, None] * spectrum + noises[:, None] ** 2 + 1.5e-6
+    # Compression hides noise from the flat areas and from this test, but leaves its coarse part.
+    noises = np.maximum(view.noise * np.linspace(0, 1, 11), min(1.5 * view.noise, view.compression))
+    variance = 2 ** np.arange(-2, 4, 0.5)[:, None, None] * spectrum + noises[:, None] ** 2
     scores = -0.5 * (power / variance + np.log(variance)).sum(axis=2).min(axis=0)
     scores[1:] -= NOISE_EVIDENCE
     return float(scores.max()), float(noises[scores.argmax()])

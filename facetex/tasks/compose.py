@@ -14,8 +14,10 @@ from facetex.inference.estimators import Estimate
 from facetex.inference.posterior import Posterior
 from facetex.inference.prior import near_face
 
-LEAST = 0.05
-SOFTEN, OUTLINE, OUTLINE_DOUBT = 0.8, 0.05, 0.7
+FULL_DETAIL = 20
+"""Up to this face width all the borrowed detail is added; a larger face shows more of its own."""
+LEAST_DOUBT = 0.05
+"""Centimetres by which even a good fit misplaces the features and the outline."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,11 +47,13 @@ def rendered(view: View, texture: np.ndarray, zoom: int) -> Layer:
 def reconciled(view: View, posterior: Posterior, zoom: int) -> Layer:
     """The whole crop: the face where the examples explain it, a smooth interpolation elsewhere."""
     evidence, per_centimetre = posterior.evidence[0], zoom * view.fit.camera.scale
-    colours, opacity = _drawn(view, posterior.texture(), zoom)
+    room = min(1.0, FULL_DETAIL * (1 + 2 * evidence.view.blur) / view.fit.width)
+    colours, opacity = _drawn(view, posterior.texture(strength=room), zoom)
     # The least error comes from averaging over where the features may really be.
-    doubt = SOFTEN * np.hypot(view.fit.doubt, LEAST) * (1 - posterior.detail) * per_centimetre
-    colours = blurred(colours, doubt if doubt > 0.3 else 0)
-    opacity = blurred(opacity, np.hypot(OUTLINE, OUTLINE_DOUBT * view.fit.doubt) * per_centimetre)
+    doubt, caution = view.fit.doubt * per_centimetre, (1 - posterior.detail) ** 2
+    colours = blurred(colours, caution * np.hypot(doubt, LEAST_DOUBT * per_centimetre))
+    outline = (0.4 + 0.3 * caution) * doubt
+    opacity = blurred(opacity, np.hypot(outline, LEAST_DOUBT * per_centimetre))
     ratio = view.fit.width / evidence.view.fit.width
     alien = evidence.on_grid(1 - 1 / evidence.surprise)
     opacity *= 1 - cv2.resize(alien, opacity.shape[::-1], interpolation=cv2.INTER_LINEAR)

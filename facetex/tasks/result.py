@@ -37,6 +37,7 @@ class Face:
     estimate : the solver's output, from which textures are made.
     mask : in the first photo, the pixels that were replaced, if the task replaces any.
     draw : makes the picture again from another estimate.
+    frontal : whether the picture is the head from the front, and not the first photo redone.
     """
 
     image: np.ndarray
@@ -48,6 +49,7 @@ class Face:
     alpha: np.ndarray | None = None
     mask: np.ndarray | None = None
     draw: Callable[[Estimate], np.ndarray] | None = None
+    frontal: bool = False
 
     def __repr__(self) -> str:
         height, width = self.image.shape[:2]

@@ -9,7 +9,7 @@ import numpy as np
 from facetex.database.database import Database
 from facetex.head.fit import Fit
 from facetex.head.view import View
-from facetex.imaging.reconcile import denoised
+from facetex.imaging.denoise import denoised
 from facetex.imaging.resample import enlarge, greyed, spread_inward
 from facetex.inference.estimators import Estimate, checked_options, estimate
 from facetex.inference.posterior import Posterior

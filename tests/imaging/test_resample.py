@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from facetex.imaging.noise import compression_level, noise_level
+from facetex.imaging.jpeg import quantisation_step, rounding_covariance
+from facetex.imaging.noise import noise_level
 from facetex.imaging.reconcile import reconcile
 from facetex.imaging.resample import blurred, degrade, enlarge, shrink
 
@@ -34,15 +35,22 @@ def test_noise_is_measured_to_within_a_fifth(sigma):
 def test_a_clean_image_has_no_noise_and_no_compression():
     clean = degrade(cloudy())
     assert noise_level(clean, EVERYWHERE) < 1.5 / 255
-    assert compression_level(clean, EVERYWHERE, (0, 0)) == 0
+    assert quantisation_step(clean, EVERYWHERE, (0, 0)) == 0
 
 
-def test_compression_is_read_from_the_pixels_of_any_crop():
-    levels = [
-        compression_level(degrade(cloudy(sigma=3), jpeg=quality)[5:, 3:], EVERYWHERE[5:, 3:], (3, 5))
-        for quality in (30, 50, 75)
-    ]
-    assert levels[0] > levels[1] > levels[2] > 0
+@pytest.mark.parametrize(("quality", "step"), [(30, 20), (50, 12), (75, 6)])
+def test_compression_is_read_from_the_pixels_of_any_crop(quality, step):
+    crop = degrade(cloudy(sigma=3), jpeg=quality)[5:, 3:]
+    assert 255 * quantisation_step(crop, EVERYWHERE[5:, 3:], (3, 5)) == pytest.approx(step, abs=1)
+
+
+def test_the_rounding_covariance_predicts_a_real_encoders_error():
+    image = np.random.default_rng(0).random((96, 96, 1), "f4").repeat(3, axis=2) * 0.6 + 0.2
+    error = (degrade(image, jpeg=50) - image).sum(axis=2) / 3**0.5
+    impulse = np.zeros((8, 8, 3), np.float32)
+    impulse[3, 4, 0] = 1
+    predicted = rounding_covariance(impulse, 12 / 255, (0, 0))[3, 4, 0]
+    assert error[3::8, 4::8].var() == pytest.approx(predicted, rel=0.3)
 
 
 def test_a_reconciled_picture_degrades_to_its_input_and_keeps_its_detail():
