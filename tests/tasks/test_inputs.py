@@ -8,10 +8,11 @@ import cv2
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
+from scipy.ndimage import binary_fill_holes
 
 import facetex as ft
 from facetex.errors import InputError, NoFaceError
-from facetex.evaluation.baselines import bicubic
+from facetex.evaluation.baselines import bicubic, telea
 from facetex.evaluation.metrics import psnr, rms, skin_difference
 from facetex.head.tables import landmark_table
 from facetex.imaging.resample import greyed
@@ -69,7 +70,9 @@ def test_a_phone_photo_on_its_side_gives_the_upright_result(trial, tmp_path):
     exif, path = Image.Exif(), tmp_path / "mon été 脸.JPG"
     exif[ExifTags.Base.Orientation] = 6
     Image.fromarray(np.rot90(trial.image)).save(path, "JPEG", exif=exif, quality=100, subsampling=0)
-    assert trial.difference(path) < 1.5
+    with Image.open(path) as stored:
+        upright = np.rot90(stored, -1)
+    np.testing.assert_array_equal(trial(path).image, trial(upright).image)
 
 
 @pytest.mark.parametrize(
@@ -251,7 +254,7 @@ def test_no_face_is_ever_invented(truth, others, task):
     grain = ft.degrade(np.random.default_rng(0).random((96, 96, 3), np.float32), blur=2)
     for image in (grain, ft.degrade(truth.image[360:], 4)):
         with pytest.raises(NoFaceError, match="--landmarks"):
-            getattr(ft, task)(image, others)
+            getattr(ft, task)(image, others, **{"examples": 60} if task == "restore" else {})
 
 
 @pytest.mark.parametrize("light", [(1, 0.6, 0.3), (0.4, 0.6, 1), (0.25, 0.25, 0.25), None], ids=str)
@@ -270,6 +273,18 @@ def test_an_eye_colour_that_no_example_has_is_kept(truth, others):
     sharp = np.where(irises[..., None], np.float32([0.1, 0.6, 0.2]), truth.image)
     image = ft.super_resolve(ft.degrade(sharp, 4), others, scale=4).image
     assert np.abs(image[irises > 0].mean(axis=0) - (0.1, 0.6, 0.2)).max() < 0.12
+
+
+def test_closed_eyes_stay_closed(truth, others):
+    eyes, corners = np.zeros(truth.mask.shape, np.uint8), features(truth.fit).astype(np.int32)
+    cv2.fillPoly(eyes, [corners[36:42], corners[42:48]], 1)
+    eyes = cv2.dilate(eyes, np.ones((7, 7), np.uint8)) > 0
+    sharp = telea(truth.image, eyes)
+    cv2.polylines(
+        sharp, [corners[[36, 41, 40, 39]], corners[[42, 47, 46, 45]]], False, (0.1,) * 3, 2
+    )
+    image = ft.super_resolve(ft.degrade(sharp, 4), others, scale=4).image
+    assert rms(image, sharp, eyes) < 0.7 * rms(image, truth.image, eyes)
 
 
 def test_a_smile_keeps_its_teeth(london, samples):
@@ -298,6 +313,10 @@ def test_noise_compression_and_blur_are_not_taken_for_detail(truth, others, dama
 def test_a_strong_turn_samples_no_backdrop(london, others, view):
     portrait = ft.portrait(london, "004", view)
     pale = (np.ptp(portrait.image, axis=2) < 0.06) & (portrait.image.min(axis=2) > 0.6)
-    green = np.where((pale & ~portrait.mask)[..., None], np.float32([0, 0.9, 0]), portrait.image)
-    texture = ft.reconstruct(green, others).texture
-    assert (texture[:, 1] > texture[:, 0] + 0.1).mean() < 0.001
+    pale[380:, :150] = False  # a white shirt
+    head = binary_fill_holes(~pale)[..., None]
+    texture = ft.reconstruct(
+        np.where(head, portrait.image, np.float32([0, 0.9, 0])), others
+    ).texture
+    green = texture[:, 1] > texture[:, 0] + 0.1
+    assert green.mean() < 0.001 and not green[others.model.mesh.to_samples(others.model.face)].any()
