@@ -97,7 +97,7 @@ def complete(
     whole, unpictured = with_own_pixels(solved, views[:1], [blank]), np.empty((0, 0, 3), np.float32)
     head = Face(unpictured, (photo,), (views[0],), database, whole, method, mask=hidden, draw=draw)
     if frontal:
-        pictured = replace(head, image=head.render())
+        pictured = replace(head, image=head.render(), frontal=True)
         vars(pictured)["texture"] = head.texture
         return pictured
     alpha = None if blank.alpha is None else blank.opacity(0, 0, *photo.shape[::-1])

@@ -27,7 +27,7 @@ class Chart:
         from matplotlib.backends.backend_agg import FigureCanvasAgg
         from matplotlib.figure import Figure
 
-        self._canvas = FigureCanvasAgg(Figure(np.divide(size, 100), dpi=150))
+        self._canvas = FigureCanvasAgg(Figure((size[0] / 100, size[1] / 100), dpi=150))
         left, bottom = np.divide(margins, size)
         self.axes: Any = self._canvas.figure.add_axes((left, bottom, 0.97 - left, 0.96 - bottom))
         self.axes.spines[["top", "right"]].set_visible(False)

@@ -20,16 +20,14 @@ def face_bundle(face: Face) -> dict[str, Any]:
 
 
 def face_pictures(face: Face) -> list[Picture]:
-    """The wipe and the head."""
+    """The picture, as a wipe if it is the photo redone, and the head."""
     photo, (height, width) = face.photos[0], face.image.shape[:2]
-    zoom = width / photo.shape[1]
-    aligned = abs(photo.shape[0] * zoom - height) <= zoom + 1
-    sizes = f"{photo.shape[1]}×{photo.shape[0]} to {width}×{height}"
-    head = Head(face.database.model.mesh, face.texture, face.vertices)
-    return [
-        Picture(face.image, "Before and after", sizes, before=photo.pixels if aligned else None),
-        Picture(head, "The head", "drag to turn it"),
-    ]
+    mesh = face.database.model.mesh
+    head = Picture(Head(mesh, face.texture, face.vertices), "The head", "drag to turn it")
+    if face.frontal:
+        return [Picture(face.image, "From the front"), head]
+    sizes = f"{photo.shape[1]}×{photo.shape[0]} to {width}×{height}" * (width != photo.shape[1])
+    return [Picture(face.image, "Before and after", sizes, before=photo.samples), head]
 
 
 def database_bundle(database: Database) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from facetex.imaging.camera import Camera
 from facetex.imaging.raster import rasterise
@@ -92,7 +92,7 @@ class Figure:
         for row in rows:
             sheet.paste(row, (0, top))
             top += row.height + _GAP
-        self.image = np.pad(sheet, ((_GAP, _GAP), (_GAP, _GAP), (0, 0)), constant_values=255)
+        self.image = np.array(ImageOps.expand(sheet, _GAP, "white"))
         self.titles = [picture.title for picture in pictures if picture.title]
 
     def __repr__(self) -> str:

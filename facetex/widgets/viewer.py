@@ -55,9 +55,9 @@ class Viewer(Box):
         return picture
 
     def pick(self, point: Any) -> None:
-        """Set ``value`` to the vertex nearest to a point in the model's frame."""
-        assert self._head is not None
-        self.value = int(np.linalg.norm(self._head.shape - point, axis=1).argmin())
+        """Set ``value`` to the vertex nearest to a point of the model. The origin is a miss."""
+        if self._head and any(point):
+            self.value = int(np.linalg.norm(self._head.shape - point, axis=1).argmin())
 
     def _build(self, head: Head) -> None:
         import pythreejs as three
@@ -80,7 +80,7 @@ class Viewer(Box):
         controls = [three.OrbitControls(camera, target=target, minDistance=25, maxDistance=200)]
         if self._picks:
             picker = three.Picker(controlling=self.surface, event="click")
-            picker.observe(lambda _: picker.point != (0, 0, 0) and self.pick(picker.point), "point")
+            picker.observe(lambda change: self.pick(change.new), "point")
             controls.append(picker)
         scene = three.Scene(children=[self.surface], background=BACKDROP)
         renderer = three.Renderer(

@@ -5,9 +5,11 @@ import json
 import numpy as np
 import pytest
 
+import facetex as ft
 from facetex.errors import InputError
 from facetex.io.images import read_photo
 from facetex.widgets import Report
+from facetex.widgets.display import face_pictures
 from facetex.widgets.lessons import (
     belief,
     database,
@@ -133,6 +135,13 @@ def test_results_and_databases_show_themselves_without_a_kernel(small):
         bundle = shown._repr_mimebundle_()
         assert read_photo(bundle["image/png"]).pixels.std() > 0.05
         assert bundle["text/plain"] == repr(shown)
+
+
+def test_only_a_picture_that_lies_over_its_photo_is_a_wipe(small):
+    trial = Trial.of(small, None, 16)
+    square, options = trial.small[:24], {"fit": trial.fit(), "method": "paper"}
+    assert face_pictures(ft.super_resolve(square, small, **options))[0].before is not None
+    assert face_pictures(ft.reconstruct(square, small, **options))[0].before is None
 
 
 def test_a_report_keeps_pictures_and_plain_json(tmp_path):

@@ -86,7 +86,7 @@ def stitching_panel(
     @panel.tile
     def copied(layers: np.ndarray, weights: np.ndarray, shape: np.ndarray) -> Picture:
         colours = layers[weights.argmax(axis=0), np.arange(weights.shape[1])]
-        head = Head(mesh, paint.tinted(colours, ~weights.any(axis=0), GREY, 1), shape, 35)
+        head = Head(mesh, paint.tinted(colours, weights.max(axis=0) == 0, GREY, 1), shape, 35)
         return Picture(head, "Its colours, copied", "seams and holes")
 
     @panel.tile
