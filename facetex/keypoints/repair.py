@@ -8,6 +8,7 @@ import numpy as np
 
 from facetex.imaging.inpaint import inpaint
 from facetex.imaging.masks import around, grown
+from facetex.imaging.noise import noise_level
 from facetex.imaging.resample import blurred, shrink
 from facetex.keypoints.damage import find_damage
 from facetex.keypoints.matching import Matches
@@ -22,7 +23,20 @@ MISLED = 20
 """Pixels of the reference frame around damage within which the landmark network is not believed."""
 FRONTAL_MISS = 2.0
 """The shape model misses a frontal, neutral face by less than this many pixels."""
+LEVEL = 6
+"""Degrees of tilt up to which a head is level with the photo."""
+BLEED = 4
+"""Pixels over which compression spreads a cover's colour, though not its brightness."""
 GRAIN_SHARE = 0.7
+SKIN_GRAIN = 4 / 255
+"""A clean photo measures up to this much noise, and is left alone."""
+
+
+def visible_noise(image: np.ndarray, usable: np.ndarray) -> float:
+    """The deviation of the noise to remove. A box that was painted over it says nothing of it."""
+    swing = cv2.morphologyEx(image[..., 0], cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    noise = noise_level(image, usable & ~grown(swing == 0, 2))
+    return noise * float(np.clip(2 * (noise / SKIN_GRAIN - 1), 0, 1))
 
 
 def damage_in(
@@ -39,6 +53,13 @@ def damage_in(
     found, part = np.zeros_like(usable), around(usable, 0)
     expected, face = forward(expected, places), at(face, places) & usable
     found[part] = find_damage(image[part], expected[part], face[part], zoom / factor)
+    placed = model.reference.placement(shape)
+    if abs(np.angle(placed.gain, deg=True)) > LEVEL:  # A cover may be tilted with the head.
+        frame = placed(NODES)
+        level = find_damage(
+            backward(image, frame), backward(expected, frame), _seen(face, frame), 1
+        )
+        found |= forward(level, reference_places(frame, image.shape)) > 0.3
     return at(grown(found, 1.5), np.indices(size)[::-1].transpose(1, 2, 0) // factor)
 
 
@@ -72,13 +93,14 @@ def filled(
     shape: np.ndarray,
     seed: int = 0,
 ) -> np.ndarray:
-    """Steps 4 to 6 from every usable pixel. The holes alone change, and meet their rims exactly."""
+    """Steps 4 to 6 from every usable pixel. The holes alone change, and meet their rims."""
     face, places = model.reference.face, reference_places(shape, image.shape)
     known = face & _seen(usable & ~holes, shape)
     texture = across_holes(model, backward(image, shape), known, ~_seen(~holes, shape))
     # Hair and backdrop are not the model's to predict: there the rim's colours run on.
     guide = forward(inpaint(texture, ~grown(face, -2)), places)
-    result = guide + inpaint(image - guide, holes)
+    level = (image - guide).mean(axis=2, keepdims=True)
+    result = guide + inpaint(level, holes) + inpaint(image - guide - level, grown(holes, BLEED))
     result += _grain(image, guide, holes, _zoom(model, shape), seed)
     return np.where(holes[..., None], result.clip(0, 1), image)
 

@@ -21,7 +21,7 @@ from facetex.keypoints.model import MorphableModel, Reference
 KIND, VERSION = "keypoint bank", 1
 """The version is part of the cached file's name: raise it when the examples or SIFT change."""
 MOST_EXAMPLES = 10_000
-MOST_FILES = 8
+MOST_FILES = 10
 """Leaving out each subject in turn makes a bank for each; only the last used are kept."""
 _ARRAYS = ("starts", "points", "descriptors", "lookup")
 

@@ -8,7 +8,6 @@ from functools import cached_property, partial
 from numbers import Integral, Real
 from typing import Any
 
-import cv2
 import numpy as np
 
 from facetex.database.database import Database
@@ -17,8 +16,6 @@ from facetex.head.fit import Fit
 from facetex.head.view import View
 from facetex.imaging.denoise import denoised
 from facetex.imaging.inpaint import inpaint
-from facetex.imaging.masks import grown
-from facetex.imaging.noise import noise_level
 from facetex.imaging.resample import LUMINANCE
 from facetex.inference.estimators import Estimate, estimate
 from facetex.io.files import PathLike
@@ -37,8 +34,7 @@ logger = logging.getLogger(__name__)
 
 METHODS = ("default", "paper")
 FEWEST_WEAK = 7
-SKIN_GRAIN = 4 / 255
-"""A clean photo measures up to this much noise, and is left alone."""
+"""Matches of any strength that suffice on a face which the landmark network sees."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -208,10 +204,7 @@ class _Canvas:
     def denoise(self, fit: Fit) -> float:
         """Measure the noise around a head, and remove it everywhere. Returns its deviation."""
         image, opaque = (_cut(plane, fit.window(margin=20)) for plane in (self.pixels, self.opaque))
-        # A box that was painted over the noise says nothing of it.
-        swing = cv2.morphologyEx(image[..., 0], cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-        noise = noise_level(image, opaque & ~grown(swing == 0, 2))
-        noise *= float(np.clip(2 * (noise / SKIN_GRAIN - 1), 0, 1))
+        noise = repair.visible_noise(image, opaque)
         np.clip(denoised(self.pixels, noise), 0, 1, out=self.pixels)
         return noise
 

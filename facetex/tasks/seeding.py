@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,12 @@ from facetex.errors import DataError, NoFaceError
 from facetex.head.fit import Fit
 from facetex.head.networks import Detection
 from facetex.head.tables import FIVE_OF_68
+from facetex.imaging.denoise import denoised
 from facetex.imaging.resample import LUMINANCE
 from facetex.io.images import Photo
 from facetex.keypoints.bank import Bank
 from facetex.keypoints.model import Reference
+from facetex.keypoints.repair import visible_noise
 from facetex.keypoints.search import search
 from facetex.tasks.inputs import fit_people
 from facetex.tasks.locate import Sighting, fit_sightings, networks
@@ -27,20 +30,26 @@ ROUGH = 0.25
 def seeded_fits(
     photo: Photo, database: Database, bank: Callable[[], Bank], **where: Any
 ) -> list[Fit]:
-    """Each chosen face's fit. The matches find a face that the detector cannot."""
+    """Each face's fit. If the detector fails, it tries without the noise; then the matches."""
     try:
         return [fit for (fit,) in fit_people([photo], database, **where)]
     except (NoFaceError, DataError):
+        whole = 0, 0, *photo.shape[::-1]
         if any(where.get(name) is not None for name in ("landmarks", "box", "fit")):
             raise
+        if noise := visible_noise(photo.pixels, photo.opacity(*whole) > 0):
+            cleaned = replace(photo, samples=denoised(photo.pixels, noise).clip(0, 1))
+            with suppress(NoFaceError, DataError):
+                return [fit for (fit,) in fit_people([cleaned], database, **where)]
         if str(where.get("face")) in ("None", "1", "all"):
             with suppress(NoFaceError):
-                return [searched(photo, bank(), (0, 0, *photo.shape[::-1]))]
+                return [searched(photo, bank(), whole)]
         raise
 
 
 def searched(photo: Photo, bank: Bank, window: tuple[int, ...]) -> Fit:
     """The fit on the face that the matches find in a window: left, top, right and bottom."""
+    window = tuple(np.clip(window, 0, photo.shape[::-1] * 2).tolist())
     grey = (photo.region(*window) @ LUMINANCE - 0.5) * photo.opacity(*window) + 0.5
     points = bank.model.reference.landmarks(search(grey, bank)) + window[:2]
     head = bank.model.reference.fit.model

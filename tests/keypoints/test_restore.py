@@ -153,3 +153,18 @@ def test_a_beard_and_glasses_are_not_damage(london_training, london, samples):
     path = samples / "portraits" / "portrait_1.jpg"
     face = ft.restore(path, london_training, examples=300)
     assert np.array_equal(face.image, read_photo(path).pixels)
+
+
+def test_a_face_under_heavy_noise_is_found(london, london_training):
+    truth = ft.portrait(london, "003").image
+    face = ft.restore(ft.degrade(truth, noise=45), london_training, examples=300)
+    assert face.noise == pytest.approx(45 / 255, rel=0.2)
+    assert np.abs(face.image - truth).mean() < 8 / 255
+
+
+def test_a_box_is_found_on_a_tilted_head(restore, photo):
+    _, points, covered, hole = photo
+    turn, size = cv2.getRotationMatrix2D(points[30].tolist(), 45, 1), hole.shape[::-1]
+    image, hole = (cv2.warpAffine(x.astype(np.float32), turn, size) for x in (covered, hole))
+    face = restore(image, landmarks=points @ turn[:, :2].T + turn[:, 2])
+    assert face.mask[hole > 0.5].all() and face.mask.sum() < 1.3 * hole.sum()
