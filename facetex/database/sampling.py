@@ -1,6 +1,7 @@
 """From a subject's fitted photos to one ear-to-ear texture (section 6.1)."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -8,12 +9,16 @@ import numpy as np
 from facetex.head import regions
 from facetex.head.model import HeadModel
 from facetex.head.view import View
+from facetex.imaging.resample import shrink
+from facetex.mesh.bumps import nearest_distance
 from facetex.mesh.stitch import smoothed, stitch
 
 FIRST_VIEW_PREFERENCE = 2.5
 """The views are separate shots that never align exactly, so one of them supplies the features."""
 GRAZING = 0.15
 """Under the chin no view is good, and weights below this would let the backdrop's fringe in."""
+RIM, RIM_WIDTH = 0.3, 40
+"""The weight below which a sample is on the rim, and the face width that can spare its rim."""
 
 
 def subject_texture(
@@ -44,6 +49,18 @@ def weighted_layers(
     return layers, _shared_out(views, weights)
 
 
+def bare(view: View, backdrop: np.ndarray) -> View:
+    """The view less its clothing and, unless it is tiny, its rim, where the backdrop may show."""
+    model, count = view.fit.model, len(view.fit.model.mirror)
+    if view.fit.width < RIM_WIDTH:
+        colours, weight = view.sample()
+        doubtful = _clothes(model, colours[:count], weight[:count] > 0)
+    else:
+        doubtful = (_samples([view], [backdrop])[1][0, :count] < RIM) & ~regions.features(model)
+    covered = shrink(view.raster.paint(doubtful), view.refinement)
+    return replace(view, usable=view.usable & (covered < 0.5))
+
+
 def backdrop_colours(samples: np.ndarray) -> np.ndarray:
     """The median colours of a photo's two top corners, in [0, 1]."""
     height, width = (max(1, size // 8) for size in samples.shape[:2])
@@ -58,19 +75,31 @@ def _samples(
     """Each view's samples, and how squarely it sees each that is the person's own."""
     model = views[0].fit.model
     mesh, count = model.mesh, len(model.mirror)
-    eyes = np.linalg.norm(model.rest[:, None] - model.rest[model.eyes], axis=2).min(axis=1) < 1.6
-    below_jaw = regions.neck(model) & (model.rest[:, 1] < model.anchors[8, 1] + 2)
     layers, weights = map(np.array, zip(*(view.sample() for view in views), strict=True))
-    for colours, weight, backdrop in zip(layers, weights, backdrops, strict=True):
+    for view, colours, weight, backdrop in zip(views, layers, weights, backdrops, strict=True):
         seen, lab = weight[:count] > 0, _lab(colours[:count])
         alike = np.linalg.norm((lab[:, None] - _lab(backdrop)) / (14, 6, 6), axis=2).min(axis=1) < 1
-        foreign = alike & ~eyes & (~model.face | (weight[:count] < 0.6))
-        light, warmth, tint = _against_skin(model, colours[:count], seen)
-        clothes = (light < -1) | (warmth < np.where(light > -0.1, -0.65, -1.3)) | (tint > 0.3)
-        foreign |= below_jaw & (smoothed(mesh, clothes & seen, 6) > 0.4)
+        foreign = alike & ~_eyes(view) & (~model.face | (weight[:count] < 0.6))
+        foreign |= _clothes(model, colours[:count], seen)
         weight *= mesh.to_samples(np.clip(1 - 20 * smoothed(mesh, foreign & seen, 8), 0, 1))
     under_chin = mesh.to_samples(model.rest[:, 1] < model.anchors[57, 1] - 2)
     return layers, (weights - np.float32(GRAZING) * under_chin).clip(0)
+
+
+def _eyes(view: View) -> np.ndarray:
+    """The eyes, whose whites may look like the backdrop; less a far corner on the outline."""
+    model, turn = view.fit.model, view.fit.camera.rotation[2, 0]
+    x, centres = model.rest[:, 0], model.rest[model.eyes]
+    far_corner = (turn * np.sign(x) < -0.4) & (np.abs(x) > centres[1, 0] + 0.9)
+    return (nearest_distance(model.rest, centres) < 1.6) & ~far_corner
+
+
+def _clothes(model: HeadModel, colours: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """Vertices below the jaw whose colour is not the skin's."""
+    light, warmth, tint = _against_skin(model, colours, seen)
+    unlike = (light < -1) | (warmth < np.where(light > -0.1, -0.65, -1.3)) | (tint > 0.3)
+    below_jaw = regions.neck(model) & (model.rest[:, 1] < model.anchors[8, 1] + 2)
+    return below_jaw & (smoothed(model.mesh, unlike & seen, 6) > 0.4)
 
 
 def _shared_out(views: Sequence[View], weights: np.ndarray) -> np.ndarray:

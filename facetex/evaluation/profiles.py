@@ -18,7 +18,8 @@ from facetex.tasks.inputs import fit_people
 
 NEAR = 2
 """Millimetres: a fit is good if its outline is this near the real one on average."""
-WIDTHS = (192, 48)
+WIDTHS = {"left_profile": 192, "right_profile": 48}
+"""The face width in pixels at which each profile is fitted alone."""
 STORED, GOOD = "With the other four views, full size", f"Accepted and within {NEAR} mm, %"
 
 
@@ -28,10 +29,10 @@ def rows(database: Database, subject: str) -> Iterator[Row]:
         return
     stored, others = database.fits(subject), database.without(subject)
     width = next(iter(stored.values())).width
-    for path in (london.photo(subject, view) for view in ("left_profile", "right_profile")):
-        image = read_photo(path).pixels
+    for view, size in WIDTHS.items():
+        image = read_photo(path := london.photo(subject, view)).pixels
         fits = {STORED: stored.get(path.name)}
-        fits |= {f"Alone, {w} px": _alone(image, width / w, others) for w in WIDTHS}
+        fits[f"Alone, {size} px"] = _alone(image, width / size, others)
         halved = degrade(image, 2)
         for name, fit in fits.items():
             distance = silhouette_distance(halved, fit.scaled(0.5)) if fit else None
@@ -46,7 +47,7 @@ def rows(database: Database, subject: str) -> Iterator[Row]:
 
 def targets(rows: Sequence[Row]) -> Iterator[Row]:
     """Nine profiles in ten fit."""
-    names = {STORED: "in the database", f"Alone, {WIDTHS[0]} px": "alone"}
+    names = {STORED: "stored"} | {f"Alone, {size} px": f"{size} px" for size in WIDTHS.values()}
     shares = {label: mean(where(rows, Fit=name), GOOD) for name, label in names.items()}
     yield target("Profiles", GOOD, {k: v for k, v in shares.items() if v is not None}, low=90)
 

@@ -79,8 +79,13 @@ class Sitting:
 
     def error(self, texture: np.ndarray, view: str = "front", cast: float = 0) -> float:
         """The RMS error in percent of a texture in one view's colours, with its cast undone."""
-        gain, offset = _cast(view, cast)
-        return rms((texture - offset) / gain, self.truth, self.skin)
+        return rms(uncast(texture, view, cast), self.truth, self.skin)
+
+
+def uncast(colours: np.ndarray, view: str, cast: float) -> np.ndarray:
+    """Colours as they were before a view's cast."""
+    gain, offset = _cast(view, cast)
+    return (colours - offset) / gain
 
 
 def rows(database: Database, subject: str) -> Iterator[Row]:
@@ -111,13 +116,13 @@ def targets(rows: Sequence[Row]) -> Iterator[Row]:
 
 
 def _error(sitting: Sitting, views: list[str], cast: float, blind: bool, method: str) -> float:
-    """A user who gets no head is left with the database's average."""
+    """A user who gets no head is left with an average of the examples."""
     try:
         factors = dict.fromkeys(views, FACE_WIDTH / WIDTH)
         face = sitting.rebuilt(factors, cast, blind=blind, method=method)
     except (NoFaceError, InputError):
         others = sitting.database.without(sitting.subject).examples
-        return sitting.error(sum(map(others.texture, range(len(others)))) / len(others))
+        return sitting.error(np.mean([others.texture(k) for k in range(0, len(others), 8)], axis=0))
     return sitting.error(face.texture, views[0], cast)
 
 

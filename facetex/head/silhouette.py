@@ -18,6 +18,7 @@ STRETCH = 2
 """The neck, and the ears from the front, are looked for this many times as far away."""
 SKIN_TOLERANCE = np.array([11, 5, 5], np.float32)
 BACKGROUND_TOLERANCE = np.array([6, 3, 3], np.float32)
+SHADOW = np.array([0.6, 0.85, 0.85], np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +111,7 @@ def _skin_colours(canvas: Canvas, fit: Fit, raster: Raster) -> np.ndarray:
     colours = canvas.lab[::3, ::3][cheeks & (inside > 1.5 * fit.camera.scale)]
     colours = colours[colours[:, 3] > 0.5, :3]
     colours = colours[:: len(colours) // 64 + 1]
-    return np.concatenate([colours, colours[::2] * np.float32((0.6, 0.85, 0.85))])
+    return np.concatenate([colours, colours[::2] * SHADOW])
 
 
 def _skin_likeness(colours: np.ndarray, skin: np.ndarray, bearded: np.ndarray) -> np.ndarray:

@@ -15,15 +15,18 @@ from facetex.imaging.formation import DEPTH_TOLERANCE
 from facetex.imaging.resample import greyed
 from facetex.inference.estimators import Estimate
 from facetex.inference.posterior import Posterior
+from facetex.inference.regression import texture_from
 from facetex.mesh.stitch import smoothed
 
 SQUARELY = 0.6
 """The cosine from which the most frontal view alone lights the surface."""
+UNLIT = 0.4
+"""The examples' own light counts as a view that sees everything at this cosine."""
 
 
 def lit_all_round(estimate: Estimate) -> Estimate:
-    """The estimate as an `AllRound`, if it has several lights."""
-    if not isinstance(estimate, Posterior) or len(estimate.evidence) == 1:
+    """The estimate as an `AllRound`, if it has a light for each view."""
+    if not isinstance(estimate, Posterior):
         return estimate
     return AllRound(*(getattr(estimate, field.name) for field in fields(estimate)))
 
@@ -35,32 +38,40 @@ class AllRound(Posterior):
     def sight(self) -> np.ndarray:
         """``(V, N)``: how squarely each view sees each vertex's neighbourhood; 0 if not at all."""
         each = np.column_stack([_sight(evidence.view) for evidence in self.evidence])
-        return smoothed(self.database.model.mesh, each, 20).T
+        return smoothed(self.database.model.mesh, each, 80).T
 
     @cached_property
     def shares(self) -> np.ndarray:
-        """``(V, N)``: each view's part in the light."""
+        """``(V + 1, N)``: each view's part in the light, and then the examples' own."""
         model, sight = self.database.model, self.sight
-        front = np.argmax([evidence.view.fit.camera.rotation[2, 2] for evidence in self.evidence])
+        cosines = [evidence.view.fit.camera.rotation[2, 2] for evidence in self.evidence]
+        front = np.argmax(cosines)
+        # A truly frontal view also keeps the steep sides of the nose and the lips.
         features = smoothed(model.mesh, regions.features(model) & (sight[front] > 0.05), 40)
+        features *= np.clip((cosines[front] - 0.85) / 0.1, 0, 1)
         kept = np.maximum(np.minimum(sight[front] / SQUARELY, 1), features)
-        shares = (sight + 0.02) ** 2
+        shares = np.pad(sight, ((0, 1), (0, 0)), constant_values=UNLIT) ** 2
         shares *= (1 - kept) / shares.sum(axis=0)
         shares[front] += kept
         return shares
 
-    def texture(self, view: int = 0) -> np.ndarray:
+    def texture(self, view: int = 0, *, strength: float = 1.0) -> np.ndarray:
         """The whole ``(F, 3)`` texture, in the colours of one of the views."""
-        mesh, wanted = self.database.model.mesh, super().texture(view)
-        own = wanted[: len(mesh.vertices)]
-        change = np.zeros_like(own)
+        database, count = self.database, len(self.database)
+        lit = [
+            texture_from(*each, database, coarse=True)
+            for each in zip(self.evidence, self.weights, strict=True)
+        ]
+        own, plain = lit[view], self.weights[view].copy()
+        plain[:, count:] = 0
+        unlit = texture_from(self.evidence[view], plain, database, coarse=True)
+        change = self.shares[-1, :, None] * (unlit - own)
         for index, evidence in enumerate(self.evidence):
-            if index != view:
-                other = super().texture(index)[: len(own)]
-                difference = _recoloured(other, own, self._common(index, view)) - own
-                difference = greyed(difference) if evidence.view.grey else difference
-                change += self.shares[index, :, None] * difference
-        return (wanted + mesh.to_samples(change)).clip(0, 1)
+            difference = _recoloured(lit[index], own, self._common(index, view)) - own
+            difference = greyed(difference) if evidence.view.grey else difference
+            change += self.shares[index, :, None] * difference
+        texture = super().texture(view, strength=strength)
+        return (texture + database.model.mesh.to_samples(change)).clip(0, 1)
 
     def _common(self, first: int, second: int) -> np.ndarray:
         """Weights on the part of the face that two views share; on all of it if they share none."""

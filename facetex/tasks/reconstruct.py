@@ -8,17 +8,20 @@ from typing import Any
 import numpy as np
 
 from facetex.database.database import Database
+from facetex.database.sampling import backdrop_colours, bare
 from facetex.errors import InputError
 from facetex.head.fit import Fit
 from facetex.head.view import View
 from facetex.inference.all_round import lit_all_round
 from facetex.inference.estimators import checked_options, estimate
+from facetex.inference.posterior import Posterior
+from facetex.inference.symmetry import Symmetric, evenly_lit, is_turned, near_side
 from facetex.io.files import PathLike
 from facetex.io.images import ImageSource, Photo
 from facetex.tasks.inputs import fit_people, read_photos
 from facetex.tasks.load import load_database
 from facetex.tasks.locate import UnfittedPhoto
-from facetex.tasks.own_pixels import with_own_pixels
+from facetex.tasks.own_pixels import NARROWEST, with_own_pixels
 from facetex.tasks.result import Face
 
 logger = logging.getLogger(__name__)
@@ -54,11 +57,22 @@ def reconstruct(
     database = load_database(database)
     photos, fits = _fitted(photos, database, landmarks=landmarks, box=box, face=face, fit=fit)
     views = tuple(map(View.of, photos, fits))
-    solved = lit_all_round(estimate(views, database, method, **options))
+    lone = len(views) == 1 and views[0].fit.width >= NARROWEST and is_turned(views[0])
+    if mirrored := lone and method == "default" and options.get("symmetry") != 0:
+        views = (near_side(evenly_lit(views[0])),)
+    skin = list(map(bare, views, (backdrop_colours(photo.samples) for photo in photos)))
+    solved = estimate(skin, database, method, **options)
+    if mirrored and isinstance(solved, Posterior):
+        solved = Symmetric(solved, skin[0], turned=True)
+    else:
+        solved = lit_all_round(solved)
     whole = with_own_pixels(solved, views, photos)
     head = Face(np.empty((0, 0, 3), np.float32), tuple(photos), views, database, whole, method)
     return replace(
-        head, image=head.render(), draw=lambda other: replace(head, estimate=other).render()
+        head,
+        image=head.render(),
+        draw=lambda other: replace(head, estimate=other).render(),
+        frontal=True,
     )
 
 
