@@ -78,7 +78,7 @@ def _add_photo_commands(command: Callable[[str, str], argparse.ArgumentParser]) 
         add = parser.add_argument
         views = "+" if parser in (enlarge, reconstruct) else 1
         add("images", metavar="IMAGE", nargs=views, help="a photo, or a folder of photos")
-        add("-o", "--output", required=True, help="an image, .glb, .obj or .ply; or a folder")
+        add("-o", "--output", required=True, help="an image, .glb, .obj, .ply, .fit or a folder")
         add("--format", metavar="SUFFIX", help="the kind of file to write into a folder")
         add("--database", help="london (the default), studio or a path")
         add("--exclude", metavar="SUBJECT", action="append", help="leave out; may be repeated")
@@ -86,6 +86,7 @@ def _add_photo_commands(command: Callable[[str, str], argparse.ArgumentParser]) 
         where = parser.add_mutually_exclusive_group().add_argument
         where("--landmarks", metavar="FILE", action="append", help="points; once per image")
         where("--box", metavar="X,Y,W,H", action="append", help="the face; once per image")
+        where("--fit", metavar="FILE", help="the fits that -o FILE.fit wrote for these images")
         methods = ["default", "paper"] + ([] if parser is restore else ["paper-basic"])
         add("--method", choices=methods, help="paper is the method as published")
         if parser is not restore:

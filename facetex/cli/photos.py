@@ -23,7 +23,7 @@ from facetex.io.landmarks import LANDMARK_SUFFIXES, landmarks_beside, parse_box,
 
 logger = logging.getLogger(__name__)
 
-_SUFFIXES = (*IMAGE_SUFFIXES, *MESH_SUFFIXES)
+_SUFFIXES = (*IMAGE_SUFFIXES, *MESH_SUFFIXES, ".fit")
 
 
 def process(
@@ -124,6 +124,8 @@ def _process_folder(
 ) -> None:
     if "landmarks" in options:
         raise InputError("--landmarks is for one photo; in a folder, put each file by its photo")
+    if "fit" in options:
+        raise InputError("--fit is for the photos that it was made from, not for a folder")
     for box in options.get("box", ()):
         parse_box(box)
     check_output(output, [folder])
