@@ -14,6 +14,7 @@ from facetex.widgets.lessons import (
     belief,
     database,
     formation,
+    multi_view,
     normalization,
     segmentation,
     super_resolution,
@@ -36,6 +37,9 @@ PANELS = [
     normalization.camera_panel,
     super_resolution.comparison_panel,
     super_resolution.detail_panel,
+    multi_view.views_panel,
+    multi_view.sharp_panel,
+    multi_view.profile_panel,
 ]
 
 
