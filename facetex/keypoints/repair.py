@@ -49,9 +49,9 @@ def damage_in(
     usable, places = shrink(usable, factor) > 0.99, reference_places(shape, image.shape)
     face = model.reference.face
     expected = np.multiply(*overall(model, backward(image, shape), face & _seen(usable, shape)))
-    # The photo's own edge must not pass for the side of a cover.
+    # The face ends with the frame. The photo's own edge must not pass for the side of a cover.
     found, part = np.zeros_like(usable), around(usable, 0)
-    expected, face = forward(expected, places), at(face, places) & usable
+    expected, face = forward(expected, places), at(np.pad(face, 1), places + 1) & usable
     found[part] = find_damage(image[part], expected[part], face[part], zoom / factor)
     placed = model.reference.placement(shape)
     if abs(np.angle(placed.gain, deg=True)) > LEVEL:  # A cover may be tilted with the head.

@@ -149,8 +149,9 @@ def test_real_faces_are_found_and_restored_together(london, london_training):
     assert np.abs(face.image - np.hstack(truths))[hole].mean() < 0.06
 
 
-def test_a_beard_and_glasses_are_not_damage(london_training, london, samples):
-    path = samples / "portraits" / "portrait_1.jpg"
+@pytest.mark.parametrize("name", ["portrait_1.jpg", "portrait_6.jpg"])
+def test_beards_glasses_and_backdrop_are_not_damage(london_training, london, samples, name):
+    path = samples / "portraits" / name
     face = ft.restore(path, london_training, examples=300)
     assert np.array_equal(face.image, read_photo(path).pixels)
 
