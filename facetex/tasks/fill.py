@@ -4,22 +4,22 @@ from functools import lru_cache
 
 import numpy as np
 
-from facetex.clutter.misfit import tones
+from facetex.clutter.misfit import BLACK, tones
 from facetex.clutter.whiskers import beard_zone
 from facetex.head import regions
 from facetex.head.fit import Fit
 from facetex.head.model import HeadModel
 from facetex.head.view import View
 from facetex.imaging.inpaint import extended, inpaint
-from facetex.imaging.masks import grown
+from facetex.imaging.masks import around, grown
 from facetex.imaging.resample import blurred, greyed, shrink
 from facetex.io.images import Photo
 from facetex.tasks.compose import rendered
 
 MARGIN = 3.0
 """Centimetres around the head to which clutter may reach."""
-REACH, SEAM = 1.5, 0.12
-"""Centimetres over which a small difference at the rim is carried inward, and a large one."""
+SMALL, REACH, SEAM = 0.18, 1.5, 0.12
+"""Centimetres over which a `SMALL` log ratio at the rim is carried inward, and a large one."""
 UNLIKE_SKIN = np.array([0.55, 0.25, 0.12], np.float32)
 """Differences in `tones` from which a pixel shows hair, clothes or backdrop instead of the head."""
 
@@ -42,21 +42,29 @@ def painted(view: View, values: np.ndarray) -> np.ndarray:
 
 def filled(view: View, texture: np.ndarray, hole: np.ndarray) -> np.ndarray:
     """The view's crop with its ``hole`` replaced: by the head, or else by its surroundings."""
-    if not hole.any():
-        return view.image
-    scale, guide = view.fit.camera.scale, rendered(view, texture, 1).colours
+    result = view.image.copy()
+    if hole.any():
+        rows, columns = near = around(hole, 3 + round(REACH * view.fit.camera.scale))
+        fit = view.fit.cropped(columns.start, rows.start)
+        patch = _blended(View(view.image[near], fit, view.usable[near]), texture)
+        np.copyto(result[near], greyed(patch) if view.grey else patch, where=hole[near][..., None])
+    return result
+
+
+def _blended(view: View, texture: np.ndarray) -> np.ndarray:
+    """The drawn head, made to meet the usable pixels. Blending ratios keeps a pupil black."""
+    scale, guide = view.fit.camera.scale, rendered(view, texture, 1).colours.clip(0)
     skin = _skin(view, guide)
-    grain = _missing_grain(view, guide, view.usable & (skin > 0.9))
-    if (skin[grown(hole, 1)] < 0.99).any():
+    grain = skin * _missing_grain(view, guide, view.usable & (skin > 0.9))
+    if (skin[grown(~view.usable, 1)] < 0.99).any():
         behind = extended(view.image, ~view.usable | grown(skin > 0.5, 0.15 * scale), 0.15 * scale)
         guide = behind + skin[..., None] * (guide - behind)
     # A large difference is a lip, a nostril or a stray hair, and says nothing of nearby skin.
-    difference, limit = view.image - guide, 0.03 + 0.12 * guide
-    usual = difference.clip(-limit, limit)
-    parts = (usual, REACH), (difference - usual, SEAM)
-    patch = guide + sum(inpaint(part, ~view.usable, reach * scale) for part, reach in parts)
-    patch = (patch + (skin * grain)[..., None]).clip(0, 1)
-    return np.where(hole[..., None], greyed(patch) if view.grey else patch, view.image)
+    difference = np.log((view.image + BLACK) / (guide + BLACK))
+    small = difference.clip(-SMALL, SMALL)
+    parts = (small, REACH), (difference - small, SEAM)
+    change = sum(inpaint(part, ~view.usable, reach * scale) for part, reach in parts)
+    return ((guide + BLACK) * np.exp(change) * (1 + grain[..., None]) - BLACK).clip(0, 1)
 
 
 def _skin(view: View, head: np.ndarray) -> np.ndarray:
@@ -71,21 +79,16 @@ def _skin(view: View, head: np.ndarray) -> np.ndarray:
 
 
 def _missing_grain(view: View, head: np.ndarray, skin: np.ndarray) -> np.ndarray:
-    """Noise that makes the drawn head as grainy as the photo's own skin."""
+    """Relative noise that makes the drawn head as grainy as the photo's own skin."""
     noise = np.random.default_rng(0).standard_normal(skin.shape, np.float32)
     noise = blurred(noise, max(0.5, 0.02 * view.fit.camera.scale))
     if not skin.any():
         return 0 * noise
     real, drawn, unit = (
         np.median(np.abs(plane - blurred(plane, 1.0))[skin]) ** 2
-        for plane in (view.image[..., 1], head[..., 1], noise)
+        for plane in (*(np.log(image[..., 1] + BLACK) for image in (view.image, head)), noise)
     )
-    return (
-        noise
-        * np.sqrt(max(real - 2 * drawn, 0) / (unit + 1e-9))
-        * head[..., 1]
-        / (head[skin, 1].mean() + 0.01)
-    )
+    return noise * np.float32((max(real - 2 * drawn, 0) / (unit + 1e-9)) ** 0.5)
 
 
 @lru_cache(maxsize=4)
