@@ -20,7 +20,7 @@ WIDEST = 0.45
 """Centimetres from the middle of a frame to its edge, at most."""
 WEIGHTS = np.array([1.0, 0.6, 1.0], np.float32)
 BRIDGE, BRIDGE_AND_RIM, ARM = 0.42, 0.78, 0.35
-"""The support that these parts need. On bare faces the first two stay under 0.35 and 0.62."""
+"""The support that these parts need, from 0 to 1. Wrinkles give a line about 0.3."""
 
 
 def find_glasses(misfit: Misfit, covers: np.ndarray) -> np.ndarray:

@@ -1,10 +1,11 @@
 """How close an image is to the truth. Each metric takes ``(image, truth, mask)``."""
 
-import cv2
 import numpy as np
 
+from facetex.imaging.masks import around
 from facetex.imaging.resample import LUMINANCE, blurred
 
+FILTER_REACH = 10
 OCTAVES_SIGMA = 2.0
 """An image less this blur passes half the power at 1/8 cycle a pixel: two octaves from the top."""
 NINETY_PERCENT = 1.645
@@ -24,7 +25,7 @@ def ssim(image: np.ndarray, truth: np.ndarray, mask: np.ndarray) -> float:
     """The mean structural similarity of the luminance, in Gaussian windows of σ = 1.5."""
     from skimage.metrics import structural_similarity
 
-    window = _around(mask)
+    window = around(mask, FILTER_REACH)
     pair = (np.pad(each[window] @ LUMINANCE, 5, "symmetric") for each in (image, truth))
     _, local = structural_similarity(
         *pair, data_range=1, gaussian_weights=True, use_sample_covariance=False, full=True
@@ -34,7 +35,7 @@ def ssim(image: np.ndarray, truth: np.ndarray, mask: np.ndarray) -> float:
 
 def sharpness(image: np.ndarray, truth: np.ndarray, mask: np.ndarray) -> float:
     """The luminance's energy in the finest two octaves, over the truth's: 1 is as sharp."""
-    window = _around(mask)
+    window = around(mask, FILTER_REACH)
     ours, theirs = (
         np.square(grey - blurred(grey, OCTAVES_SIGMA))[mask[window]].sum(dtype=float)
         for grey in (image[window] @ LUMINANCE, truth[window] @ LUMINANCE)
@@ -64,9 +65,3 @@ METRICS = {"rms": rms, "psnr": psnr, "ssim": ssim, "sharpness": sharpness, "skin
 def scores(image: np.ndarray, truth: np.ndarray, mask: np.ndarray) -> dict[str, float]:
     """Every one of `METRICS`, by name."""
     return {name: metric(image, truth, mask) for name, metric in METRICS.items()}
-
-
-def _around(mask: np.ndarray, margin: int = 10) -> tuple[slice, slice]:
-    """The mask's bounding box, with room for the filters."""
-    x, y, width, height = cv2.boundingRect(mask.astype(np.uint8))
-    return np.s_[max(y - margin, 0) : y + height + margin, max(x - margin, 0) : x + width + margin]
