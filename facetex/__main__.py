@@ -2,7 +2,7 @@
 
 import sys
 
-from facetex.cli import main
+from facetex.cli import start
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(start())

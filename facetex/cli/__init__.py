@@ -1,5 +1,6 @@
 """The ``facetex`` command: a thin skin over the package's functions."""
 
+import gc
 import io
 import logging
 import sys
@@ -34,6 +35,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         logger.removeHandler(handler)
         logger.setLevel(level)
     return 0
+
+
+def start() -> int:
+    """`main` as a whole process, whose many imported objects are not worth collecting."""
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def _fail(message: str, status: int = 1) -> int:

@@ -65,7 +65,7 @@ class Examples:
     def combine(
         self, windows: sparse.csr_array, weights: np.ndarray, gain: np.ndarray | float = 1.0
     ) -> np.ndarray:
-        """Σ_m windows[i, m]·Σ_k weights[m, k]·gain[:, k]·t_k(i) at the first samples. ``(n, 3)``."""
+        """Σ_m windows[i, m]·Σ_k weights[m, k]·gain[:, k]·t_k(i) at the first n samples."""
         spread = np.zeros((len(weights) + 3, len(self._rows), self.stored.shape[2]), np.float32)
         rows = np.vstack([weights, np.broadcast_to(gain * _UNIT, (3, len(self)))])
         spread[:, :, self.active] = rows.reshape(*spread.shape[:2], -1)

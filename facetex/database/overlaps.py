@@ -1,6 +1,7 @@
 """The sums over overlaps from which compatibilities follow, for any gain and offset."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -28,19 +29,20 @@ def overlap_terms(
     regions: sparse.csr_array,
     labels: np.ndarray | None = None,
     mirror: np.ndarray | None = None,
+    step: int = 1,
 ) -> OverlapTerms:
     """Compare examples over each row of ``regions`` ``(E, N)``, by one matrix product a channel.
 
     ``labels`` ``(E, 2, C)`` names the examples at each end, by default all. With ``mirror``, the
-    second end is read at the mirror images of the vertices.
+    second end is read at the mirror images of the vertices. With a ``step``, only every so many
+    vertices are read, and the sums are smaller by as much.
     """
     edges, count = regions.shape[0], len(examples) if labels is None else labels.shape[2]
     products = np.empty((edges, 3, count, count), np.float32)
     squares, means = np.empty((2, edges, 2, 3, count), np.float32)
     everyone = np.arange(len(examples))
-    for e, vertices in enumerate(
-        np.split(regions.indices.astype(np.int32), regions.indptr[1:-1])[:edges]
-    ):
+    for e, (start, end) in enumerate(pairwise(regions.indptr)):
+        vertices = regions.indices[start:end:step].astype(np.int32)
         first, means[e, 0] = examples.centred(
             vertices, everyone if labels is None else labels[e, 0]
         )
@@ -55,4 +57,6 @@ def overlap_terms(
             squares[e] = products[e].diagonal(axis1=1, axis2=2)
         else:
             squares[e] = [np.einsum("cik,cik->ck", end, end) for end in (first, second)]
-    return OverlapTerms(products, squares, means, np.diff(regions.indptr).astype(np.float32))
+    return OverlapTerms(
+        products, squares, means, np.ceil(np.diff(regions.indptr) / step, dtype="f4")
+    )

@@ -81,7 +81,7 @@ def mirror_pairs(points: np.ndarray) -> np.ndarray:
 def average(
     model: HeadModel, seen: list[tuple[Fit, np.ndarray]], normals: np.ndarray | None = None
 ) -> np.ndarray:
-    """Rows of x, y, z and spread for one scheme; ``normals`` tell which views cannot see a point."""
+    """Rows of x, y, z and spread for one scheme; ``normals`` tell which views see a point."""
     count = len(seen[0][1])
     places, facing = map(np.array, zip(*(back_project(*view) for view in seen), strict=True))
     if normals is not None:
@@ -157,7 +157,8 @@ def derive(model: HeadModel) -> dict[str, list]:
     drawn = average(model, [(f, s[0]) for f, s in zip(fronts, subjects, strict=True)])
     dense = average(model, [(f, s[1][0]) for f, s in zip(fronts, subjects, strict=True)])
     for _ in range(2):
-        table, seen = tables.bind(model, dense[:, :3], dense[:, 3]), []
+        table = tables.bind(model, dense[:, :3], dense[:, 3])
+        seen: list[tuple[Fit, np.ndarray]] = []
         for _, found in subjects:
             seen += zip(fit_landmarks(model, found, tables=[table] * 3), found, strict=True)
         # Turned views fix the depth that a frontal view cannot see at the edge of the face.

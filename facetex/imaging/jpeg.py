@@ -17,7 +17,7 @@ _LOW = [0, 1, 1, 0, 2], [1, 0, 1, 2, 0]
 
 
 def quantisation_step(image: np.ndarray, usable: np.ndarray, origin: tuple[int, int]) -> float:
-    """The step of which the blocks' low cosine coefficients are multiples, or 0 if there is none."""
+    """The step of which the blocks' low cosine coefficients are multiples; 0 if none is."""
     left, top = -origin[0] % 8, -origin[1] % 8
     rows, columns = (max(0, size // 8) for size in (len(usable) - top, usable.shape[1] - left))
     window, stride = np.s_[top : top + 8 * rows, left : left + 8 * columns], 1 + rows // 24
@@ -28,14 +28,17 @@ def quantisation_step(image: np.ndarray, usable: np.ndarray, origin: tuple[int, 
     phases = cosines[_LOW][:, None] / steps[:, None]
     telling = np.abs(phases) > 0.5
     counts = telling.sum(axis=2)
-    on_grid = (counts >= 6) & ((np.cos(2 * np.pi * phases) * telling).sum(axis=2) > 0.7 * counts)
-    return float(np.median((on_grid * steps).max(axis=1))) / 255
+    # Few blocks can be on some grid by chance, so they must be on it more exactly, and agree.
+    needed = np.maximum(0.7 * counts, 2.3 * np.sqrt(counts))
+    found = (((np.cos(2 * np.pi * phases) * telling).sum(axis=2) > needed) * steps).max(axis=1)
+    step = float(np.median(found))
+    return step / 255 if (np.abs(found - step) <= 0.25 * step).sum() >= 3 else 0.0
 
 
 def rounding_covariance(planes: np.ndarray, step: float, origin: tuple[int, int]) -> np.ndarray:
     """The covariance of the rounding error, times an image of brightness and two colour axes.
 
-    Fine waves are rounded so coarsely that their absence says little; colour is also halved in size.
+    Fine waves are rounded so coarsely that their absence says little. Colour is also halved.
     """
     out, (height, width) = np.empty_like(planes), planes.shape[:2]
     for channel, variances in enumerate(_variances()):

@@ -53,7 +53,7 @@ def reconcile(
 def _bounds(
     small: np.ndarray, colours: np.ndarray, opacity: np.ndarray, zoom: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The range of the pixels around and of the foreground: an edge that stays in it cannot ring."""
+    """The range of the pixels around and of the foreground: an edge within it cannot ring."""
     slack, square = SLACK + FREE * opacity**4, np.ones((3, 3), np.uint8)
     low, high = (enlarge(f(small, square), zoom, cv2.INTER_LINEAR) for f in (cv2.erode, cv2.dilate))
     np.minimum(low, colours, out=low, where=opacity > 0.02)

@@ -26,7 +26,8 @@ LEAST_DOUBT, VAGUENESS, SHIFT = 0.05, 5.0, 0.5
 """Landmarks err together: each counts as this many times the doubt off, and all shift at once."""
 TURN, IDENTITY, EXPRESSION, BEND = 0.15, 0.7, 0.4 * EXPRESSION_SPREAD, 0.5
 """How far the pixels may move the pose in radians, the coefficients, and the residual's."""
-ROUNDS = 3
+ROUNDS = (0.06, 0.1, 0.2, 0.4), (2, 3, 5, 7)
+"""Doubts in centimetres, and how many rounds each needs."""
 NOISY = 4.5
 """The landmarks' further doubt, in pixels, for each unit of noise."""
 CELLS_ACROSS = 44
@@ -47,15 +48,13 @@ def align(view: View, database: Database, *, shared: bool = False) -> Fit:
     root, bend = _prior_root(start, doubt, shared), np.float32(BEND)
     step = np.zeros(len(root) + start.residual.size, np.float32)
     dual, surprise = np.zeros_like(working.image), np.zeros(working.usable.shape, np.float32)
-    for round_ in range(ROUNDS + 2 * (doubt > 0.15) + 2 * (doubt > 0.35) - (doubt < 0.07)):
+    weights = np.zeros((evidence.windows.shape[1], evidence.features.shape[2]), np.float32)
+    for round_ in range(round(np.interp(doubt, *ROUNDS))):
         if round_:
             evidence = gather_evidence(working, database)
-        pixels = evidence.index
-        if not round_:
-            weights = np.zeros((evidence.windows.shape[1], evidence.features.shape[2]), np.float32)
         motion = _motion(evidence, texture_from(evidence, weights, database, coarse=True), root)
         evidence.residual += motion.forward(step)
-        evidence.dual, evidence.surprise = dual[pixels], np.maximum(surprise[pixels], 1)
+        evidence.dual, evidence.surprise = dual[evidence.index], surprise[evidence.index].clip(1)
         (weights,) = solve_weights([evidence], database, motion)
         step = motion.backward(evidence.dual)
         evidence.reweigh()
@@ -71,13 +70,9 @@ def _prior_root(fit: Fit, doubt: float, shared: bool) -> np.ndarray:
     """A square root of the covariance that vague landmarks leave on pose and shape."""
     probes = Probes.at(fit.model, landmark_table(fit.model, 68).points)
     rows = probes.linearise(fit)[1].reshape(136, -1) / (fit.camera.scale * VAGUENESS * doubt)
-    spreads = [
-        [TURN] * 3,
-        [10] * 3,
-        [1e-3 if shared else IDENTITY] * len(fit.identity),
-        [EXPRESSION] * len(fit.expression),
-    ]
-    covariance = np.linalg.inv(rows.T @ rows + np.diag(np.concatenate(spreads) ** -2.0))
+    counts = 3, 3, len(fit.identity), len(fit.expression)
+    spreads = np.repeat([TURN, 10, 1e-3 if shared else IDENTITY, EXPRESSION], counts)
+    covariance = np.linalg.inv(rows.T @ rows + np.diag(spreads**-2))
     covariance[[POSE - 2, POSE - 1], [POSE - 2, POSE - 1]] += (SHIFT * doubt) ** 2
     return np.linalg.cholesky(covariance).astype(np.float32)
 

@@ -1,6 +1,6 @@
 """One view's pixels as a linear function of the prior's weights: y = A·t + e.
 
-e is what no example explains: short-range misfit, sensor noise, and the background in border pixels.
+e is what no example explains: short-range misfit, sensor noise, and the backdrop in border pixels.
 """
 
 from dataclasses import dataclass, field
@@ -26,9 +26,11 @@ CHANNELS = np.array([1, 0.4, 0.4], np.float32)
 """The misfit in brightness and in the two colour differences."""
 BACKDROP, BACKDROP_CHANNELS = 0.1, np.array([1, 0.15, 0.15], np.float32)
 """The least doubt about what lies behind the outline."""
+USUAL = (3.5, 0.85)
+"""χ² per value for a face like the examples, in profile and from the front, as they were lit."""
 OFF_FACE = 1.0
 """How much more misfit the ears, neck and hairline have."""
-OUTLYING = 6.0
+OUTLYING = 4.0
 """A misfit with this many times the usual variance is taken for something alien."""
 
 
@@ -119,12 +121,18 @@ class Evidence:
         return matrix.reshape(len(features), -1)
 
     def reweigh(self) -> bool:
-        """Raise ``surprise`` where the solution left more misfit than usual; True if it did."""
+        """Raise ``surprise`` where the solution left more misfit than usual; True if it did.
+
+        It rises everywhere for a face that is unlike the examples as a whole.
+        """
         excess = ((self._misfit_of(self.dual) / CHANNELS) ** 2).sum(axis=1) / self.misfit**2
         before, local = self.surprise, blurred(self.on_grid(excess), 1.0)[self.index]
-        self.surprise = np.sqrt(np.maximum(local / np.float32(OUTLYING), 1))
+        usual = np.interp(self.view.fit.camera.rotation[2, 2] ** 2, (0, 1), USUAL)
+        strange = np.average((self.dual * self.residual).mean(axis=1), weights=self.inner) / usual
+        everywhere = max(1.0, float(before.min() * max(strange, 0.1) ** 0.7))
+        self.surprise = np.sqrt(np.maximum(local / np.float32(OUTLYING), everywhere**2))
         self.dual = self.dual * (before / self.surprise)[:, None] ** 2
-        return bool((np.abs(self.surprise - before) > 0.3).mean() > 0.01)
+        return bool((np.abs(self.surprise - before) > 0.3 * before).mean() > 0.01)
 
     def _misfit_of(self, dual: np.ndarray) -> np.ndarray:
         size = (self.misfit * self.surprise)[:, None] * CHANNELS

@@ -19,7 +19,8 @@ from facetex.mesh.mesh import interpolation
 from facetex.mesh.stitch import smoothed
 
 DETAIL = 0.85
-CANDIDATES, PROBE_STEP = 16, 17
+CANDIDATES, PROBE_STEP, OVERLAP_STEP = 16, 17, 7
+"""The mean is smooth, so patches are compared with it, and with each other, at few vertices."""
 DETAIL_ROUNDS = 6
 
 
@@ -51,7 +52,7 @@ class Posterior:
         counts = members[:, probes] * np.float32(members.shape[1] / len(probes))
         unary = observation_costs(mean, examples, counts, colours)
         options = self.alpha, self.iterations, self.symmetry
-        return choose(database, unary, [colours], *options, CANDIDATES)
+        return choose(database, unary, [colours], *options, CANDIDATES, OVERLAP_STEP)
 
     @cached_property
     def fine_detail(self) -> np.ndarray:

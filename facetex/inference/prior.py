@@ -32,7 +32,7 @@ OFFSET, TINT, BRIGHTNESS, SHADING, CONTRAST, MIXING = 0.04, 0.015, 0.16, 0.15, 0
 
 @dataclass(frozen=True, eq=False)
 class Lattice:
-    """The weight fields are held at ``nodes`` ``(J, 3)`` and interpolated by ``windows`` ``(F, J)``.
+    """The weight fields, held at ``nodes`` ``(J, 3)`` and interpolated by ``windows`` ``(F, J)``.
 
     ``traits`` ``(F, 5)`` has each sample's normal, and whether it is on, and near, the narrow face.
     """

@@ -20,7 +20,7 @@ BLOCK, SMALL_BLOCK = 300, 100
 TOLERANCE, MOTION_TOLERANCE, MOST_ITERATIONS = 0.06, 0.025, 60
 """The residual that is left, in standard deviations. An error in motion is amplified."""
 SPREAD = 1.6
-"""New faces differ from the examples' mix by more than its prior says; draws are widened to match."""
+"""New faces differ from a mix of examples by more than its prior says, so draws are widened."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +121,10 @@ def _preconditioner(
     for view in views:
         count, independent = len(view.dual), view.independent
         for rows in np.array_split(np.arange(count), 1 if count <= BLOCK else count // SMALL_BLOCK):
-            places, matrix = (3 * rows + [[0], [1], [2]]).ravel(), view.covariance(rows, prior)
+            places, matrix = (
+                (3 * rows + np.arange(3)[:, None]).ravel(),
+                view.covariance(rows, prior),
+            )
             if motion is not None:
                 local = motion.bumps[places]
                 local = local[:, np.unique(local.indices)].toarray()

@@ -77,11 +77,15 @@ def choose(
     iterations: int,
     symmetry: float,
     candidates: int | None,
+    step: int = 1,
 ) -> Selection:
-    """Run belief propagation over all the examples, or over each patch's best ``candidates``."""
+    """Run belief propagation over all the examples, or over each patch's best ``candidates``.
+
+    Candidates may be compared at every ``step``-th vertex only.
+    """
     shortlist = _shortlist(unary, candidates)
     edges, pairwise = pairwise_costs(
-        database, normalisations, alpha, symmetry, None if candidates is None else shortlist
+        database, normalisations, alpha, symmetry, None if candidates is None else shortlist, step
     )
     beliefs = min_sum(
         np.take_along_axis(unary, shortlist, axis=1), edges, pairwise, iterations=iterations
@@ -128,6 +132,7 @@ def pairwise_costs(
     alpha: float = 1.0,
     symmetry: float = 0.0,
     shortlist: np.ndarray | None = None,
+    step: int = 1,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The edges and their tables: from the stored terms, or on demand for an ``(M, C)`` list."""
     layout, patches = database.layout, database.patches
@@ -143,16 +148,18 @@ def pairwise_costs(
     if shortlist is None:
         terms = layout.terms
     else:
-        terms = overlap_terms(database.examples, patches.overlaps, labels[near])
-    costs.compatibilities(terms, positions, labels[near], normalisations, alpha, tables[near])
+        terms = overlap_terms(database.examples, patches.overlaps, labels[near], step=step)
+    costs.compatibilities(
+        terms, positions, labels[near], normalisations, alpha * step, tables[near]
+    )
     if symmetry:
         if shortlist is None:
             terms = layout.mirror_terms
         else:
             regions, mirror = patches.members[edges[mirrored, 0]], database.model.mirror
-            terms = overlap_terms(database.examples, regions, labels[mirrored], mirror)
+            terms = overlap_terms(database.examples, regions, labels[mirrored], mirror, step)
         ends, out = labels[mirrored], tables[mirrored]
-        costs.compatibilities(terms, positions, ends, normalisations, symmetry, out)
+        costs.compatibilities(terms, positions, ends, normalisations, symmetry * step, out)
     return edges, tables
 
 

@@ -39,7 +39,7 @@ def _squared_distances(columns: np.ndarray, target: np.ndarray) -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def _centres(
-    columns: np.ndarray, covered: np.ndarray, spacing: float, reach: float
+    columns: np.ndarray, covered: np.ndarray, spacing: np.float32, reach: np.float32
 ) -> tuple[np.ndarray, np.ndarray]:
     centres, counts, found = np.empty(len(covered), np.int32), np.empty(len(covered), np.int32), 0
     for centre in range(len(covered)):
@@ -55,7 +55,7 @@ def _centres(
 
 @njit(cache=True, nogil=True)
 def _heights(
-    columns: np.ndarray, centres: np.ndarray, total: int, reach: float
+    columns: np.ndarray, centres: np.ndarray, total: int, reach: np.float32
 ) -> tuple[np.ndarray, np.ndarray]:
     values, rows, entry = np.empty(total, np.float32), np.empty(total, np.int32), 0
     for centre in centres:

@@ -14,6 +14,8 @@ from facetex.inference.estimators import Estimate
 from facetex.inference.posterior import Posterior
 from facetex.inference.prior import near_face
 
+FALLBACK = 0.65
+"""How fast the face gives way to the interpolation where the examples fail to explain it."""
 FULL_DETAIL = 20
 """Up to this face width all the borrowed detail is added; a larger face shows more of its own."""
 LEAST_DOUBT = 0.05
@@ -55,7 +57,7 @@ def reconciled(view: View, posterior: Posterior, zoom: int) -> Layer:
     outline = (0.4 + 0.3 * caution) * doubt
     opacity = blurred(opacity, np.hypot(outline, LEAST_DOUBT * per_centimetre))
     ratio = view.fit.width / evidence.view.fit.width
-    alien = evidence.on_grid(1 - 1 / evidence.surprise)
+    alien = evidence.on_grid(1 - evidence.surprise**-FALLBACK)
     opacity *= 1 - cv2.resize(alien, opacity.shape[::-1], interpolation=cv2.INTER_LINEAR)
     blur = evidence.view.blur * ratio
     image = reconcile(

@@ -103,8 +103,11 @@ class Face:
     def deviation(self) -> np.ndarray:
         """The error's standard deviation ``(H, W)``: ``image ± 1.645·deviation`` is a 90% range."""
         smooth, pixel = self.with_detail(0), len(self.image) / self.photos[0].shape[0]
+        centimetre = pixel * self.fit.camera.scale
+        if self.frontal:
+            centimetre, pixel = len(self.image) / np.ptp(self.vertices[:, 1]), 1
         changes = (other - smooth.image for other in smooth.variations(uncertainty.DRAWS))
-        return uncertainty.deviation_of(self.image, changes, pixel * self.fit.camera.scale, pixel)
+        return uncertainty.deviation_of(self.image, changes, centimetre, pixel)
 
     @property
     def confidence(self) -> np.ndarray:

@@ -18,6 +18,7 @@ from facetex.io.images import ImageSource, Photo, check_output_size
 from facetex.tasks.compose import layer_of, paste
 from facetex.tasks.inputs import fit_people, read_photos
 from facetex.tasks.load import load_database
+from facetex.tasks.own_pixels import OwnPixels, with_own_pixels
 from facetex.tasks.result import Face
 
 
@@ -30,7 +31,7 @@ def super_resolve(
     landmarks: Any = None,
     box: Any = None,
     face: int | str | None = None,
-    fit: Fit | Sequence[Fit] | None = None,
+    fit: Fit | Sequence[Fit] | PathLike | None = None,
     **options: Any,
 ) -> Face:
     """Enlarge a photo ``scale`` times, with its face rebuilt from the database.
@@ -48,14 +49,10 @@ def super_resolve(
     check_output_size(photo.shape, scale)
     people = fit_people(photos, database, landmarks=landmarks, box=box, face=face, fit=fit)
 
-    others = []
-    for fits in people:
-        views = tuple(map(View.of, photos, fits))
-        others.append((views, estimate(views, database, method, **options)))
-    (views, solved), *smaller = others
-    image = _background(
-        photo, scale, solved.noise(views[0]) if isinstance(solved, Posterior) else 0
-    )
+    seen = [tuple(map(View.of, photos, fits)) for fits in people]
+    (views, solved), *smaller = [(v, estimate(v, database, method, **options)) for v in seen]
+    noise = solved.noise(views[0]) if isinstance(solved, Posterior) else 0
+    image = _background(photo, scale, noise)
     for other, its_estimate in smaller:
         paste(image, layer_of(other[0], its_estimate, math.ceil(scale)), other[0].origin, scale)
 
@@ -68,6 +65,7 @@ def super_resolve(
     def draw(estimate: Estimate, canvas: np.ndarray | None = None) -> np.ndarray:
         canvas = image.copy() if canvas is None else canvas
         canvas[window] = behind
+        estimate = estimate.base if isinstance(estimate, OwnPixels) else estimate
         paste(canvas, layer_of(view, estimate, zoom), view.origin, scale)
         if photo.grey:
             canvas[:] = greyed(canvas)
@@ -76,8 +74,9 @@ def super_resolve(
     alpha = None
     if photo.alpha is not None:
         alpha = enlarge(photo.opacity(0, 0, *photo.shape[::-1]), scale).clip(0, 1)
+    whole = with_own_pixels(solved, views, photos)
     return Face(
-        draw(solved, image), tuple(photos), views, database, solved, method, alpha, draw=draw
+        draw(solved, image), tuple(photos), views, database, whole, method, alpha, draw=draw
     )
 
 

@@ -7,9 +7,11 @@ from scipy.special import erf
 
 from facetex.imaging.resample import blurred
 
-DRAWS = 3
-DRAWN, UNRESOLVED, LEAST = 1.0, 1.0, 0.004
-"""The variance's parts, as deviations: the draws' spread, the local contrast, and a floor."""
+DRAWS = 2
+DRAWN, UNRESOLVED, FINE, LEAST = 0.5, 0.52, 1.05, 0.0095
+"""An enlargement's error: of the draws' spread, of contrast at two scales, and a floor."""
+FILLED = 1.3
+"""A filled hole's error, over the draws' spread."""
 CLOSE = 8 / 255
 """A colour within this of the truth counts as right."""
 
@@ -19,17 +21,20 @@ def deviation_of(
 ) -> np.ndarray:
     """The standard deviation of the error at each pixel of a result. Shape ``(H, W)``.
 
-    ``changes`` are draws from the posterior less its mean. They hold the shape fixed and leave out
-    hair and backdrop, so contrast within an input ``pixel`` counts too; both sizes are in pixels.
+    ``changes`` are draws from the posterior less its mean; a ``centimetre`` and an input ``pixel``
+    are so many pixels of the result. Draws hold the shape fixed and leave out hair and backdrop,
+    so in an enlargement the result's own contrast counts too.
     """
     spread = np.mean([np.square(change).mean(axis=2) for change in changes], axis=0)
-    variance = DRAWN**2 * blurred(spread, 0.15 * centimetre)
-    if pixel > 1:
-        contrast = np.square(image - blurred(image, pixel / 2)).mean(axis=2)
-        variance += UNRESOLVED**2 * blurred(contrast, pixel / 2)
-    return np.sqrt(variance + LEAST**2)
+    if pixel <= 1:
+        return FILLED * np.sqrt(blurred(spread, 0.3 * centimetre))
+    variance = DRAWN**2 * blurred(spread, 0.15 * centimetre) + LEAST**2
+    for weight, sigma in (UNRESOLVED, pixel / 2), (FINE, min(0.15 * centimetre, pixel / 2)):
+        contrast = np.square(image - blurred(image, sigma)).mean(axis=2)
+        variance += weight**2 * blurred(contrast, 1.15 * sigma)
+    return np.sqrt(variance)
 
 
 def confidence_of(deviation: np.ndarray) -> np.ndarray:
     """The chance that a colour with a Gaussian error of this deviation is close to the truth."""
-    return erf(CLOSE / (deviation * 2**0.5))
+    return erf(CLOSE / np.maximum(deviation * 2**0.5, 1e-6))

@@ -38,6 +38,12 @@ def test_a_clean_image_has_no_noise_and_no_compression():
     assert quantisation_step(clean, EVERYWHERE, (0, 0)) == 0
 
 
+def test_a_thumbnails_few_blocks_are_not_taken_for_compression():
+    halves = [degrade(cloudy(24, 2, seed))[:, :12] for seed in range(200)]
+    mirrored = [np.hstack([half, half[:, ::-1]]) for half in halves]
+    assert not any(quantisation_step(image, EVERYWHERE[:24, :24], (0, 0)) for image in mirrored)
+
+
 @pytest.mark.parametrize(("quality", "step"), [(30, 20), (50, 12), (75, 6)])
 def test_compression_is_read_from_the_pixels_of_any_crop(quality, step):
     crop = degrade(cloudy(sigma=3), jpeg=quality)[5:, 3:]

@@ -1,8 +1,8 @@
 """Small smooth functions from which the studio's shapes and colours are composed."""
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.interpolate import PchipInterpolator
 
 Field = np.ndarray | float
 
@@ -20,7 +20,7 @@ def bell(*offsets: Field) -> np.ndarray:
 
 def curve(at: np.ndarray, knots: ArrayLike, values: ArrayLike) -> np.ndarray:
     """A smooth curve through the knots that never overshoots them, level beyond the ends."""
-    spline = PchipInterpolator(knots, values)
+    spline = scipy.interpolate.PchipInterpolator(knots, values)
     return spline(np.clip(at, spline.x[0], spline.x[-1])).astype(at.dtype)
 
 

@@ -6,7 +6,7 @@ Each function is negative inside its solid, and near the surface about the dista
 from collections.abc import Callable
 
 import numpy as np
-from scipy.interpolate import CubicSpline
+import scipy
 
 from facetex.datasets.studio.anatomy import NOSTRIL
 from facetex.datasets.studio.fields import bell, ramp, smooth_max, smooth_min
@@ -26,7 +26,7 @@ _SECTIONS = np.array(
         [16.0, 10.6, 7.7, 0.0, 2.0],
     ]
 )
-_section = CubicSpline(_SECTIONS[:, 0], _SECTIONS[:, 1:], bc_type="natural")
+_section = scipy.interpolate.CubicSpline(_SECTIONS[:, 0], _SECTIONS[:, 1:], bc_type="natural")
 
 
 def skull(points: np.ndarray) -> np.ndarray:

@@ -21,7 +21,6 @@ from facetex.io.files import PathLike
 from facetex.io.images import Photo, read_photo
 from facetex.tasks.inputs import fit_people
 from facetex.tasks.locate import sight_faces
-from facetex.tasks.own_pixels import with_own_pixels
 from facetex.tasks.result import Face
 from facetex.tasks.super_resolve import super_resolve
 from facetex.widgets import controls, paint
@@ -151,7 +150,7 @@ def photo_panel(
     _add_placing(panel, database, landmarks)
     _add_results(panel)
     Download(panel, "Download the picture", "face.png", lambda path: panel["face"].save(path))
-    Download(panel, "Download the 3D head", "head.glb", lambda path: panel["head"].save(path))
+    Download(panel, "Download the 3D head", "head.glb", lambda path: panel["face"].save(path))
     again = widgets.Button(description="Place the points afresh", layout={"width": "auto"})
     again.on_click(lambda _: panel.set(points=[]))
     panel.actions.append(again)
@@ -239,12 +238,7 @@ def _add_results(panel: Panel) -> None:
         as_solved = solved.method != "default" or detail == DETAIL
         return solved if as_solved else solved.with_detail(detail)
 
-    @panel.stage
-    def head(face: Face) -> Face:
-        """Texturing the head."""
-        return replace(face, estimate=with_own_pixels(face.estimate, face.views, face.photos))
-
-    panel.tile(face_pictures, "result", ("head",))
+    panel.tile(face_pictures, "result", ("face",))
 
     @panel.note
     def no_doubts(solved: Face) -> str:

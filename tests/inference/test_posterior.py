@@ -1,0 +1,81 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import facetex as ft
+from facetex.head.view import View
+from facetex.inference import regression
+from facetex.inference.alignment import align
+from facetex.inference.evidence import gather_evidence
+from facetex.inference.posterior import solve_posterior
+from facetex.inference.prior import weight_covariance
+from facetex.inference.quality import assessed_evidence
+from facetex.io.images import read_photo
+
+
+@pytest.fixture(scope="module")
+def shown(small):
+    return ft.portrait(small, "005")
+
+
+@pytest.fixture(scope="module")
+def others(small):
+    return small.without("005")
+
+
+def view_of(shown, factor, **damage):
+    photo = read_photo(ft.degrade(shown.image, factor, **damage))
+    return View.of(photo, shown.fit.scaled(1 / factor))
+
+
+@pytest.mark.parametrize("factor", [16, 9])
+def test_the_weights_are_those_of_the_dense_gaussian_solve(shown, others, factor, monkeypatch):
+    monkeypatch.setattr(regression, "TOLERANCE", 1e-3)
+    evidence = gather_evidence(view_of(shown, factor), others)
+    (weights,) = regression.solve_weights([evidence], others)
+
+    prior = weight_covariance(others.model, evidence.view.fit.width)
+    matrix = evidence.covariance(np.arange(len(evidence.dual)), prior).astype(float)
+    matrix += np.diag(evidence.independent.T.ravel())
+    dual = np.linalg.solve(matrix, evidence.residual.T.ravel()).reshape(3, -1).T
+    expected = prior @ evidence.pull(np.ascontiguousarray(dual, "f4"))
+    assert np.std(weights - expected) < 0.03 * expected.std()
+
+
+def test_push_and_pull_are_transposes(shown, others):
+    evidence, random = gather_evidence(view_of(shown, 12), others), np.random.default_rng(0)
+    dual = random.standard_normal(evidence.dual.shape, "f4")
+    weights = random.standard_normal(evidence.pull(dual).shape, "f4")
+    forward, backward = np.vdot(evidence.push(weights), dual), np.vdot(evidence.pull(dual), weights)
+    assert forward == pytest.approx(backward, rel=1e-3)
+
+
+@pytest.mark.parametrize(("noise", "blur"), [(0, 0), (12, 0), (0, 1.4)])
+def test_noise_and_blur_are_estimated(shown, others, noise, blur):
+    found = assessed_evidence(view_of(shown, 5, noise=noise, blur=blur), others).view
+    assert 255 * found.noise == pytest.approx(noise, abs=3)
+    assert found.blur == pytest.approx(blur, abs=0.45)
+
+
+def test_what_no_example_explains_is_singled_out(shown, others):
+    view = view_of(shown, 6)
+    x, y = view.fit.camera.project(others.model.anchors[[36]])[0, :2].astype(int)
+    image = view.image.copy()
+    image[y + 4 : y + 7, x : x + 3] = (0, 1, 0)
+    (evidence,) = solve_posterior([replace(view, image=image)], others).evidence
+    surprise = evidence.on_grid(evidence.surprise)
+    assert surprise[y + 5, x + 1] > 2 * np.median(evidence.surprise)
+
+
+@pytest.mark.parametrize("factor", [16, 8])
+def test_alignment_pulls_a_misplaced_fit_back(shown, others, factor):
+    view = view_of(shown, factor)
+    step = np.zeros(6 + others.model.modes.shape[2])
+    step[:6] = 0.03, -0.06, 0.03, 0.03, 0.4, -0.3
+    start = replace(view.fit.stepped(step), doubt=0.3)
+    before, after = (
+        np.linalg.norm((fit.points - view.fit.points)[others.model.face, :2], axis=1).mean()
+        for fit in (start, align(replace(view, fit=start), others))
+    )
+    assert after < 0.4 * before
