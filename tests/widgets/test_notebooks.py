@@ -7,10 +7,11 @@ import sys
 
 import nbformat
 import pytest
+from papermill import inspect_notebook
 
 import facetex as ft
 from facetex.batch import run_notebooks
-from facetex.batch.notebooks import find_notebook
+from facetex.batch.notebooks import find_notebook, read_notebook
 from facetex.batch.shipped import shipped_notebooks
 from facetex.io.images import read_photo
 
@@ -51,6 +52,12 @@ def test_a_notebook_has_the_form_and_no_outputs(path):
     text = "".join(cell.source for cell in notebook.cells)
     for link in re.findall(r"\]\((\w+\.ipynb)\)", text):
         assert path.with_name(link).is_file()
+
+
+@every_notebook
+def test_papermill_sees_every_parameter(path):
+    """It skips one annotated with a union, and then warns that the parameter is unknown."""
+    assert inspect_notebook(str(path)).keys() == read_notebook(path).kinds.keys()
 
 
 @pytest.mark.slow
