@@ -23,8 +23,8 @@ test: $(READY)  ## The quick tests
 test-all: $(READY)  ## Also the browser, London and installation tests
 	$(PYTEST) --durations 15
 
-bench: $(READY)  ## Time the kernels and the sliders
-	$(BIN)/python -m benchmarks
+bench: $(READY)  ## Time everything beside its reference, into docs/speed.md
+	$(BIN)/python -m benchmarks --page docs/speed.md
 
 results: $(READY)  ## Run every experiment on London and Table 1 on the studio, into docs/results.md
 	$(BIN)/facetex evaluate -o data/work/london

@@ -1,4 +1,5 @@
 """Timings beside the peers: ``python -m benchmarks [NAME...]``.
 
-Every module here other than the harness has a function ``rows()`` that yields `harness.Row`s.
+Each module that ``__main__`` names has a function ``rows()`` that yields `harness.Row`s. Its
+docstring gives the method, and stands above its table in docs/speed.md.
 """

@@ -4,14 +4,21 @@ import importlib
 import importlib.util
 import os
 import platform
+import re
+import subprocess
+import sys
 import time
 import tracemalloc
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from types import ModuleType
+from typing import Any
 
+import numba
 import numpy as np
+import psutil
 
 from facetex.head.model import HeadModel
 
@@ -20,6 +27,14 @@ HEADER = (
     "|---|--:|--:|---|--:|---|---|---|---|"
 )
 PATCHES, EDGES, LABELS = 200, 583, 175
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=sys.stderr)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(status)
+"""
+"""A child inherits its parent's peak memory, so a small process starts the one that is measured."""
 
 
 @dataclass(frozen=True)
@@ -27,11 +42,12 @@ class Row:
     """One piece of work beside a reference, whose time is None if it is not installed.
 
     The target is ``at_most`` so many times the reference's time, or ``faster`` by that factor.
-    ``correct`` says whether the result was as good as the target asks.
+    ``correct`` says whether the result was as good as the target asks. Work that cannot run has
+    no ``seconds``, and its note says why.
     """
 
     work: str
-    seconds: float
+    seconds: float | None
     beside: str = ""
     beside_seconds: float | None = None
     at_most: float | None = None
@@ -46,24 +62,65 @@ class Row:
         if not self.correct:
             return False
         allowed = 1 / self.faster if self.faster else self.at_most
-        if allowed is None or self.beside_seconds is None:
+        if allowed is None or self.seconds is None or self.beside_seconds is None:
             return None
         return bool(self.seconds <= allowed * self.beside_seconds)
 
     def __str__(self) -> str:
         theirs, ratio, target = "not installed" if self.beside else "", "", ""
-        if self.beside_seconds is not None:
+        if self.seconds is not None and self.beside_seconds is not None:
             theirs, share = _duration(self.beside_seconds), self.seconds / self.beside_seconds
             ratio = f"{1 / share:,.1f}× faster" if self.faster else f"{share:.2f}× its time"
         if self.faster or self.at_most:
             target = f"≥ {self.faster:g}×" if self.faster else f"≤ {self.at_most:g}×"
-        peak = "" if self.peak_bytes is None else f"{self.peak_bytes / 1e6:,.0f} MB"
+        peak = "" if self.peak_bytes is None else megabytes(self.peak_bytes)
         met = {True: "yes", False: "**no**", None: ""}[self.met]
         cells = self.work, _duration(self.seconds), peak, self.beside, theirs, ratio, target, met
         return f"| {' | '.join([*cells, self.note])} |"
 
 
-def _duration(seconds: float) -> str:
+@dataclass(frozen=True)
+class Cost:
+    """What one piece of work took; ``output`` is what it printed, if it was a process."""
+
+    seconds: float
+    peak_bytes: int
+    output: str = ""
+
+    def row(self, work: str, beside: str, beside_seconds: float, **fields: Any) -> Row:
+        """This cost beside a reference."""
+        return Row(work, self.seconds, beside, beside_seconds, peak_bytes=self.peak_bytes, **fields)
+
+    def grown(
+        self,
+        work: str,
+        beside: str,
+        before: "Cost",
+        factor: float,
+        *,
+        correct: bool = True,
+        note: str = "",
+    ) -> Row:
+        """This cost beside a smaller job's. Time and memory may each grow by ``factor``."""
+        memory = self.peak_bytes / before.peak_bytes
+        return self.row(
+            work,
+            beside,
+            before.seconds,
+            at_most=factor,
+            correct=correct and memory <= factor,
+            note="; ".join(filter(None, [f"{memory:.1f}× its memory", note])),
+        )
+
+
+def megabytes(count: float) -> str:
+    """A number of bytes, for the table."""
+    return f"{count / 1e6:,.0f} MB"
+
+
+def _duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "not run"
     return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.1f} ms"
 
 
@@ -87,6 +144,21 @@ def peak_memory(work: Callable[[], object]) -> int:
         return tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
+
+
+def cost(work: Callable[[], object], repeats: int = 1) -> Cost:
+    """A call's best time and its peak memory."""
+    return Cost(side_by_side(work, repeats=repeats)[0], peak_memory(work))
+
+
+def python(*arguments: object, **environment: str) -> Cost:
+    """Run a new Python from start to finish. Its peak is that of its largest process."""
+    command = [sys.executable, "-S", "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+    if done.returncode:
+        raise RuntimeError(f"{arguments} failed:\n{done.stderr}")
+    seconds, peak = done.stdout.split()
+    return Cost(float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024), done.stderr)
 
 
 def peer(name: str) -> ModuleType | None:
@@ -115,6 +187,12 @@ def head() -> HeadModel:
 
 
 def machine() -> str:
-    """One line on where the timings come from."""
-    system = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
-    return f"{system}, Python {platform.python_version()}, NumPy {np.__version__}"
+    """Where the timings come from, and what R is there."""
+    listing = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", listing.read_text()) if listing.exists() else None
+    return (
+        f"Measured on {named[1] if named else platform.machine()} ({os.cpu_count()} cores, "
+        f"{psutil.virtual_memory().total / 2**30:.0f} GB), with {platform.system()}, "
+        f"Python {platform.python_version()}, NumPy {np.__version__} and Numba {numba.__version__} "
+        f"(threads: {numba.get_num_threads()}). R is {_duration(side_by_side(read_tables)[0])}."
+    )

@@ -1,0 +1,65 @@
+"""The compatibility terms of every pair of neighbouring patches stand beside matrix products of the
+same sizes, whose inputs are ready. A build goes from the photos' files to the database's file; its
+reference only decodes them and finds their landmarks, in as many threads.
+"""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from benchmarks.harness import Cost, Row, peak_memory, side_by_side
+from benchmarks.inputs import NEEDS_DATA, database, real
+from facetex.database.overlaps import overlap_terms
+from facetex.datasets import london
+from facetex.evaluation.protocol import split
+from facetex.io.images import read_photo
+from facetex.tasks.gather import MOST_THREADS, build_from_files
+from facetex.tasks.locate import sight_faces
+
+SUBJECTS = 4
+
+
+def rows() -> Iterator[Row]:
+    yield terms_row()
+    work = f"Building from {SUBJECTS} London subjects, {len(london.VIEWS)} photos each"
+    yield build_row(work) if real() else Row(work, None, at_most=15, note=NEEDS_DATA)
+
+
+def terms_row() -> Row:
+    examples, regions = database().examples, database().patches.overlaps
+    sizes, count = np.diff(regions.indptr), len(examples)
+    values = np.random.default_rng(0).random((3, sizes.max(), count), np.float32)
+
+    def bare() -> None:
+        products = np.empty((len(sizes), 3, count, count), np.float32)
+        for size, product in zip(sizes, products, strict=True):
+            np.matmul(values[:, :size].transpose(0, 2, 1), values[:, :size], out=product)
+
+    terms = partial(overlap_terms, examples, regions)
+    ours, theirs = side_by_side(terms, bare, repeats=2)
+    work = f"Compatibility terms, {len(sizes)} overlaps of {count} examples"
+    return Cost(ours, peak_memory(terms)).row(work, "the bare products", theirs, at_most=2)
+
+
+def build_row(work: str) -> Row:
+    model, names = database().model, split(database())[1][:SUBJECTS]
+    photos = {name: [london.photo(name, view) for view in london.VIEWS] for name in names}
+
+    def build() -> None:
+        with TemporaryDirectory() as folder:
+            build_from_files("some", model, photos, Path(folder, "some"), landmark_files=False)
+
+    def sight() -> None:
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
+            paths = chain(*photos.values())
+            list(pool.map(lambda path: sight_faces(read_photo(path), model, face=1), paths))
+
+    peak = peak_memory(build)
+    ours, theirs = side_by_side(build, sight, repeats=1)
+    return Cost(ours, peak).row(work, "decoding and the networks", theirs, at_most=15)
