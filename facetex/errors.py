@@ -1,5 +1,7 @@
 """The errors that facetex raises on purpose. Each message is one line that a user can act on."""
 
+from numbers import Integral
+
 
 class FacetexError(Exception):
     """Base class: the command line prints these without a traceback."""
@@ -15,3 +17,10 @@ class NoFaceError(FacetexError):
 
 class DataError(FacetexError):
     """Source data or a stored file is missing, damaged or of the wrong kind."""
+
+
+def check_whole(name: str, value: object, least: int, most: int | None = None) -> None:
+    """Refuse an option that is not a whole number within these bounds."""
+    if not isinstance(value, Integral) or value < least or (most is not None and int(value) > most):
+        bounds = f"from {least}" if most is None else f"from {least} to {most}"
+        raise InputError(f"{name} must be a whole number {bounds}, not {value!r}")

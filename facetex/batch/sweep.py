@@ -16,7 +16,7 @@ from facetex.batch.execute import Product
 from facetex.batch.grid import read_grid
 from facetex.batch.notebooks import Notebook, read_notebook
 from facetex.batch.pools import Job, run_here, run_on_cluster
-from facetex.errors import InputError
+from facetex.errors import InputError, check_whole
 from facetex.io.files import PathLike, atomic, check_output, write_csv
 
 logger = logging.getLogger(__name__)
@@ -55,8 +55,8 @@ def run_notebooks(
     Everything is checked before anything runs. A failed run is returned, not raised. With a grid,
     runs that finished before are skipped unless their notebook or input files have changed.
     """
-    if jobs is not None and jobs < 1:
-        raise InputError(f"jobs must be at least 1, not {jobs}")
+    if jobs is not None:
+        check_whole("jobs", jobs, 1)
     output = Path(output)
     check_output(output / TABLE, [grid])
     plan = _plan(notebooks, read_grid(grid) if grid else [{}], parameters or {})

@@ -94,7 +94,8 @@ def _add_photo_commands(command: Callable[[str, str], argparse.ArgumentParser]) 
             add("--alpha", type=_weight, help="weight of agreement between patches")
             add("--iterations", type=_whole, help="rounds of belief propagation")
             add("--symmetry", type=_weight, help="weight of left-right symmetry")
-        add("--seed", type=_whole, help="seed of the random choices")
+        seeds = "which synthetic faces" if parser is restore else "draw one of the plausible faces"
+        add("--seed", type=_whole, help=seeds)
 
 
 def _add_data_commands(command: Callable[[str, str], argparse.ArgumentParser]) -> None:

@@ -5,11 +5,11 @@ from scipy import ndimage
 
 from facetex.clutter.misfit import Misfit
 from facetex.clutter.whiskers import beard_zone
-from facetex.datasets.portraits import FACE_WIDTH
 from facetex.head import regions
 from facetex.imaging.masks import closed, grown, joined, opened
 from facetex.imaging.resample import blurred
 from facetex.keypoints.damage import find_damage
+from facetex.keypoints.model import FACE_WIDTH
 
 SMALLEST = 3.0
 """Square centimetres of the eyes, nose and cheeks that a cover must hide, if not the lips."""

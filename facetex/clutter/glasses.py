@@ -131,7 +131,7 @@ class Frame:
 
     def arms(self, rims: list[Line]) -> list[Line]:
         """Those of the two arms that show."""
-        turn, ears = self.misfit.view.fit.camera.rotation[2, 0], self.misfit.marks[[0, 16]]
+        turn, ears = self.misfit.view.fit.camera.side, self.misfit.marks[[0, 16]]
         sides = zip(rims, ears, (-turn, turn), strict=True)
         arms = [self._arm(rim, ear) for rim, ear, toward in sides if toward > -0.35]
         return [arm for arm in arms if arm.strength > ARM]

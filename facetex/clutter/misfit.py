@@ -18,13 +18,14 @@ from facetex.head.view import View
 from facetex.imaging.masks import grown
 from facetex.imaging.raster import Raster
 from facetex.imaging.resample import blurred, greyed
-from facetex.mesh.mesh import interpolation
 
 AXES = np.array([[1 / 3, 1 / 3, 1 / 3], [1, 0, -1], [0.5, -1, 0.5]], np.float32)
 """From logarithms of RGB to lightness, warmth and tint."""
 SPREAD = np.array([0.14, 0.07, 0.03], np.float32)
+"""How far bare skin of the usual warmth strays from the model along those axes."""
 USUAL_WARMTH = 0.45
-"""How far bare skin of this warmth strays from the model along those axes."""
+CAST = (0.15, 0.05)
+"""How far the light's colour may change warmth and tint."""
 BLACK = 0.06
 PROBES, MODES, ROUNDS = 1500, 16, 6
 OUTLIER = 12.0
@@ -115,9 +116,8 @@ class Misfit:
 
     def polygon(self, marks: Sequence[int]) -> np.ndarray:
         """The pixels inside some of the 68 landmarks."""
-        corners = np.rint(8 * self.view.fit.camera.project(self.marks[list(marks)])[:, :2]).astype(
-            "i4"
-        )
+        points = self.view.fit.camera.project(self.marks[list(marks)])[:, :2]
+        corners = np.rint(8 * points).astype("i4")
         return cv2.fillPoly(np.zeros(self.face.shape, np.uint8), [corners], (1,), shift=3) > 0
 
     def alike(self, part: np.ndarray, reach: float) -> np.ndarray:
@@ -151,11 +151,7 @@ def robust_misfit(view: View, database: Database) -> Misfit:
     below_hair = model.face & (model.rest[:, 1] < model.anchors[19, 1] + 3) & ~model.mouth
     pixels = np.flatnonzero((raster.paint(below_hair) > 0.99) & view.usable)
     pixels = pixels[:: len(pixels) // PROBES + 1]
-    probes = interpolation(
-        raster.triangles[raster.triangle.ravel()[pixels]],
-        raster.weights.reshape(-1, 3)[pixels],
-        len(model.face),
-    )
+    probes = raster.matrix(len(model.face), pixels)
     seen = tones(view.image.reshape(-1, 3)[pixels])
     colourful = np.clip(np.quantile(seen[:, 1], 0.85) / USUAL_WARMTH, 0.4, 1.6)
     spread = SPREAD * np.array([1, colourful, colourful**0.5], np.float32)
@@ -168,7 +164,7 @@ def robust_misfit(view: View, database: Database) -> Misfit:
     mixes = np.linalg.eigh(changes @ changes.T)[1][:, -MODES:] / len(examples) ** 0.5
     light = _light(fit.normals, model.rest)
     lit = np.zeros((len(pixels), 3, light.shape[1] + 2), np.float32)
-    lit[:, 0, :-2], lit[:, [1, 2], [-2, -1]] = probes @ light, (0.15, 0.05)
+    lit[:, 0, :-2], lit[:, [1, 2], [-2, -1]] = probes @ light, CAST
     basis = np.hstack([changes.T @ mixes, (lit / spread[:, None]).reshape(3 * len(pixels), -1)])
 
     usual = np.median(1 / gain, axis=1)
@@ -185,7 +181,7 @@ def robust_misfit(view: View, database: Database) -> Misfit:
     weights = (weights - weights.mean() + 1 / len(weights))[None]
     texture = database.examples.combine(everywhere, weights, gain)
     texture = (greyed(texture) if view.grey else texture) * usual
-    change = np.column_stack([light @ shade, np.tile(colour * (0.15, 0.05), (len(light), 1))])
+    change = np.column_stack([light @ shade, np.tile(colour * CAST, (len(light), 1))])
     texture = (texture.clip(0) + BLACK) * np.exp(change @ np.linalg.inv(AXES).T) - BLACK
     return Misfit(view, raster.paint(texture.clip(0, 1)))
 

@@ -9,7 +9,7 @@ import numpy as np
 from facetex.head import regions
 from facetex.head.model import HeadModel
 from facetex.head.view import View
-from facetex.imaging.resample import shrink
+from facetex.io.images import white_of
 from facetex.mesh.bumps import nearest_distance
 from facetex.mesh.stitch import smoothed, stitch
 
@@ -57,7 +57,7 @@ def bare(view: View, backdrop: np.ndarray) -> View:
         doubtful = _clothes(model, colours[:count], weight[:count] > 0)
     else:
         doubtful = (_samples([view], [backdrop])[1][0, :count] < RIM) & ~regions.features(model)
-    covered = shrink(view.raster.paint(doubtful), view.refinement)
+    covered = view.paint(doubtful)
     return replace(view, usable=view.usable & (covered < 0.5))
 
 
@@ -65,7 +65,7 @@ def backdrop_colours(samples: np.ndarray) -> np.ndarray:
     """The median colours of a photo's two top corners, in [0, 1]."""
     height, width = (max(1, size // 8) for size in samples.shape[:2])
     corners = samples[:height:3, :width:3], samples[:height:3, -width::3]
-    white = np.iinfo(samples.dtype).max if samples.dtype.kind == "u" else 1
+    white = white_of(samples)
     return np.array([np.median(corner, axis=(0, 1)) / white for corner in corners], np.float32)
 
 
@@ -88,7 +88,7 @@ def _samples(
 
 def _eyes(view: View) -> np.ndarray:
     """The eyes, whose whites may look like the backdrop; less a far corner on the outline."""
-    model, turn = view.fit.model, view.fit.camera.rotation[2, 0]
+    model, turn = view.fit.model, view.fit.camera.side
     x, centres = model.rest[:, 0], model.rest[model.eyes]
     far_corner = (turn * np.sign(x) < -0.4) & (np.abs(x) > centres[1, 0] + 0.9)
     return (nearest_distance(model.rest, centres) < 1.6) & ~far_corner
@@ -115,7 +115,7 @@ def _shared_out(views: Sequence[View], weights: np.ndarray) -> np.ndarray:
         taken = np.clip((quality[:index].max(axis=0) - enough) / 0.15 + 1, 0, 1)
         shares[index] *= 1 - 0.9 * taken * model.face * (1 - ears)
     for index, view in enumerate(views):
-        toward = (view.fit.camera.rotation[2, 0] * np.sign(model.rest[:, 0])).clip(0)
+        toward = (view.fit.camera.side * np.sign(model.rest[:, 0])).clip(0)
         shares[index] *= 1 - ears * (1 - np.maximum(toward, 0.3) ** 2) * (len(views) > 1)
     shares[0] *= FIRST_VIEW_PREFERENCE ** (1 - ears)
     return weights * mesh.to_samples(shares.T).T

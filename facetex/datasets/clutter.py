@@ -60,7 +60,7 @@ def _glasses(sketch: Sketch, dark: bool = False) -> np.ndarray:
         inner, hinge = (beside[pick(side * beside[:, 0])] for pick in (np.argmin, np.argmax))
         sketch.line(rim, thickness)
         sketch.line([inner, (0, level + rise + 0.15, front)], thickness)
-        if side * sketch.fit.camera.rotation[2, 0] > -0.1:
+        if side * sketch.fit.camera.side > -0.1:
             sketch.line([hinge, hinge + np.array([side * 0.6, 0, -0.4]), ear], thickness)
         if dark:
             sketch.area(rim)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from facetex.database.database import Database
 from facetex.datasets import london
@@ -10,7 +11,7 @@ from facetex.errors import InputError
 from facetex.head.fit import Fit
 from facetex.imaging.camera import Camera, rotation_matrix
 from facetex.imaging.resample import shrink
-from facetex.io.images import read_photo
+from facetex.io.images import Photo, read_photo
 from facetex.io.landmarks import read_landmarks
 
 FACE_WIDTH = 192
@@ -75,9 +76,15 @@ def _photographed(
         raise InputError(f"subject {subject} has no fitted {view} view")
     template, fit = read_landmarks(london.template(subject)), fits[path.name]
     factor = float(np.linalg.norm(template[112] - template[109])) / width
-    size = np.ceil(shape[::-1] * factor).astype(int)
+    return framed(subject, read_photo(path), fit, factor, shape)
+
+
+def framed(
+    subject: str, photo: Photo, fit: Fit, factor: float, shape: ArrayLike = FRAME
+) -> Portrait:
+    """A fitted photo, cut around the head and shrunk by ``factor`` to this (height, width)."""
+    height, width = np.asarray(shape)
+    size = np.ceil(np.multiply((width, height), factor)).astype(int)
     left, top = (fit.camera.project(np.array([[0.0, 0.5, 5.0]]))[0, :2] - size / 2).astype(int)
-    image = shrink(read_photo(path).region(left, top, left + size[0], top + size[1]), factor)
-    return Portrait(
-        subject, image[: shape[0], : shape[1]], fit.cropped(left, top).scaled(1 / factor)
-    )
+    image = shrink(photo.region(left, top, left + size[0], top + size[1]), factor)
+    return Portrait(subject, image[:height, :width], fit.cropped(left, top).scaled(1 / factor))

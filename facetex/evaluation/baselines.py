@@ -18,7 +18,7 @@ from facetex.tasks.compose import paste, rendered
 
 GALLERY_SIZE, GALLERY_WIDTH, YAW_STEP = 320, 192, 15
 """Training faces are drawn this many pixels square, this wide, and at multiples of this yaw."""
-MOST_EXAMPLES = 256
+MOST_EXAMPLES, PATCH, RIDGE = 256, 3, 0.01
 ALIGNED_ON = (36, 45, 39, 42, 33, 48, 54)
 """The corners of the eyes, the base of the nose and the corners of the mouth, among the 68."""
 
@@ -41,19 +41,11 @@ def pca_fit(image: np.ndarray, database: Database, fit: Fit) -> np.ndarray:
     return result
 
 
-def position_patches(
-    small: np.ndarray,
-    database: Database,
-    fit: Fit,
-    scale: int,
-    *,
-    patch: int = 3,
-    ridge: float = 0.01,
-) -> np.ndarray:
+def position_patches(small: np.ndarray, database: Database, fit: Fit, scale: int) -> np.ndarray:
     """Face hallucination by position patches, after Ma, Zhang and Qi (2010).
 
     The database's faces are aligned with the input by an affine map and degraded like it. Each
-    ``patch`` × ``patch`` window of the input, less its mean colour, is written as a combination of
+    `PATCH` × `PATCH` window of the input, less its mean colour, is written as a combination of
     the examples' windows at the same position, with weights that sum to one; the same weights
     then mix the detail that the examples lost. ``fit``, on the small image, gives only the seven
     points to align on and the nearest pose: there is no correspondence within the face.
@@ -69,7 +61,7 @@ def position_patches(
         *(_aligned(database, k, yaw, points, backdrop) for k in labels), strict=True
     )
     degraded = np.stack([shrink(face, scale) / 255 for face in faces])
-    weights = _patch_weights(view.image, degraded, patch, ridge)
+    weights = _patch_weights(view.image, degraded)
     # Where most examples have ended there is nothing to learn from.
     weights *= np.clip(2 * shrink(np.mean(covers, axis=0, dtype="f4") / 255, scale) - 1, 0, 1)
     for face, coarse, weight in zip(faces, degraded, weights, strict=True):
@@ -79,16 +71,16 @@ def position_patches(
     return result.clip(0, 1)
 
 
-def _patch_weights(small: np.ndarray, examples: np.ndarray, patch: int, ridge: float) -> np.ndarray:
+def _patch_weights(small: np.ndarray, examples: np.ndarray) -> np.ndarray:
     """``(K, height, width)``: the weights of the windows that hold each pixel, averaged."""
-    mean, reach = examples.mean(axis=0), patch // 2
+    mean, reach = examples.mean(axis=0), PATCH // 2
     offsets = np.concatenate([small[None], examples]) - mean
     offsets = np.pad(offsets, ((0, 0), (reach, reach), (reach, reach), (0, 0)), "edge")
     weights = np.empty((*small.shape[:2], len(examples)), np.float32)
-    for y, row in enumerate(sliding_window_view(offsets, (patch, patch), (1, 2)).swapaxes(0, 1)):
+    for y, row in enumerate(sliding_window_view(offsets, (PATCH, PATCH), (1, 2)).swapaxes(0, 1)):
         row = (row - row.mean(axis=(-2, -1), keepdims=True)).reshape(*row.shape[:2], -1)
         target, basis = row[0, :, :, None], row[1:].swapaxes(0, 1)
-        penalty = ridge**2 * len(examples) * np.eye(target.shape[1], dtype=np.float32)
+        penalty = RIDGE**2 * len(examples) * np.eye(target.shape[1], dtype=np.float32)
         weights[y] = (basis @ np.linalg.solve(basis.mT @ basis + penalty, target))[..., 0]
     averaged = [cv2.blur(each, (3, 3)) for each in np.moveaxis(weights, -1, 0)]
     return np.array(averaged) + np.float32(1 / len(examples))

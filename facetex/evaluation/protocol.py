@@ -9,9 +9,9 @@ from zlib import crc32
 import numpy as np
 
 from facetex.database.database import Database
-from facetex.datasets.portraits import FACE_WIDTH, FRAME, Portrait, portrait
+from facetex.datasets.portraits import FACE_WIDTH, Portrait, framed, portrait
 from facetex.head.tables import landmark_table
-from facetex.imaging.resample import degrade, shrink
+from facetex.imaging.resample import degrade
 from facetex.io.images import read_photo
 from facetex.tasks.inputs import fit_people
 
@@ -133,10 +133,4 @@ def _framed(database: Database, path: Path) -> Portrait:
     """A sharp photo, fitted, and cut to the frame and face width of the other portraits."""
     photo = read_photo(path)
     ((fit,),) = fit_people([photo], database, face=1)
-    factor = fit.width / FACE_WIDTH
-    size = np.ceil(np.multiply(FRAME[::-1], factor)).astype(int)
-    left, top = (fit.camera.project(np.array([[0.0, 0.5, 5.0]]))[0, :2] - size / 2).astype(int)
-    image = shrink(photo.region(left, top, left + size[0], top + size[1]), factor)
-    return Portrait(
-        path.stem, image[: FRAME[0], : FRAME[1]], fit.cropped(left, top).scaled(1 / factor)
-    )
+    return framed(path.stem, photo, fit, fit.width / FACE_WIDTH)

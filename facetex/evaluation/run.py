@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from facetex.database.database import Database
-from facetex.errors import InputError
+from facetex.errors import InputError, check_whole
 from facetex.evaluation.experiments import EXPERIMENTS, OPEN, Plan, Unavailable
 from facetex.evaluation.measure import Job
 from facetex.evaluation.own import OWN, Methods, export_inputs, named_methods, score_method
@@ -51,8 +51,8 @@ def evaluate(
     methods, folder = named_methods(method), None if output is None else Path(output)
     names = _chosen(experiments, OPEN if methods or export else list(EXPERIMENTS))
     for name, count in (("subjects", subjects), ("jobs", jobs)):
-        if count is not None and not (isinstance(count, int) and count >= 1):
-            raise InputError(f"{name} must be a whole number from 1, not {count!r}")
+        if count is not None:
+            check_whole(name, count, 1)
     if not (isinstance(alpha, int | float) and 0 < alpha < math.inf):
         raise InputError(f"alpha must be a positive number, not {alpha!r}")
     if folder:

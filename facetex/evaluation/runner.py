@@ -25,16 +25,10 @@ from facetex.io.files import atomic
 MOST_WORKERS = 8
 """Each holds its own overlap terms: about a gigabyte on London."""
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
-_NO_EFFECT_ON_ROWS = {
-    "batch",
-    "cli",
-    "widgets",
-    "experiments",
-    "plots",
-    "summary",
-    "tables",
-    "targets",
-}
+_NO_EFFECT_ON_ROWS = (
+    *("batch/", "cli/", "widgets/"),
+    *(f"evaluation/{name}.py" for name in ("experiments", "plots", "summary", "tables", "targets")),
+)
 
 
 def run_jobs(
@@ -74,8 +68,8 @@ def fingerprint(database: Database) -> str:
         digest.update(ascii((entry.subject, entry.lighting, entry.facial_hair)).encode())
         digest.update(b"".join(shot.packed_fit.tobytes() for shot in entry.shots))
     for path in sorted(package.rglob("*")):
-        names = path.relative_to(package).with_suffix("").parts
-        if path.suffix in (".py", ".json", ".npz") and _NO_EFFECT_ON_ROWS.isdisjoint(names):
+        name = path.relative_to(package).as_posix()
+        if path.suffix in (".py", ".json", ".npz") and not name.startswith(_NO_EFFECT_ON_ROWS):
             digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 

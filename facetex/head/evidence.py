@@ -29,7 +29,7 @@ class PhotoTerm:
     def __init__(self, landmarks: LandmarkTerm, canvas: Canvas | None, fit: Fit) -> None:
         self.landmarks, self.noise, self.canvas = landmarks, landmarks.noise, canvas
         self.profile = isinstance(landmarks, ProfileTerm)
-        self.turned = abs(fit.camera.rotation[2, 0]) > TURNED
+        self.turned = abs(fit.camera.side) > TURNED
         self.parts: list[Matches] = []
         self.matches: Matches | None = None
 

@@ -16,7 +16,6 @@ from facetex.head.matches import Canvas, Matches
 from facetex.head.model import HeadModel
 from facetex.imaging.raster import Raster
 from facetex.imaging.resample import blurred
-from facetex.mesh.mesh import interpolation
 from facetex.mesh.stitch import smoothed
 
 LEAST_SCORE = 0.25
@@ -81,8 +80,7 @@ def find_parts(
         ys, xs = np.nonzero((window > 0.7 * window.max()) & raster.mask)
         picks = np.linspace(0, len(ys) - 1, 12 if part is EAR else 5).astype(int)[1:-1]
         x, y = xs[picks], ys[picks]
-        corners = raster.triangles[raster.triangle[y, x]]
-        points = interpolation(corners, raster.weights[y, x], len(model.rest))
+        points = raster.matrix(len(model.rest), y * raster.mask.shape[1] + x)
         targets = (np.stack([x, y], axis=1) - corner) @ warp[:, :2].T + warp[:, 2] + corner - room
         doubt = max(1, (0.45 / score) ** 2)
         error = np.hypot(0.1 * doubt, 0.5 * canvas.grain)
@@ -103,7 +101,7 @@ def _drawing(fit: Fit, raster: Raster) -> np.ndarray:
 
 def _window(fit: Fit, raster: Raster, part: Part) -> np.ndarray:
     """How much each pixel belongs to the part."""
-    model, side = fit.model, np.sign(fit.camera.rotation[2, 0])
+    model, side = fit.model, np.sign(fit.camera.side)
     if part is EAR:
         ear = np.clip(6 * (1.12 - regions.ear_distance(model)), 0, 1) * (
             side * model.rest[:, 0] > 0

@@ -10,7 +10,6 @@ from facetex.head.fit import Fit
 from facetex.head.matches import Canvas, Matches
 from facetex.imaging.raster import Raster
 from facetex.imaging.resample import blurred
-from facetex.mesh.mesh import interpolation
 
 SPACING, STEP = 0.3, 0.08
 """Centimetres between the lines, and between the colours read along each."""
@@ -63,14 +62,13 @@ def find_outline(
 
     clear, on_face = clarity > 0.05, model.face[vertices]
     x, y = pixels[clear].T
-    corners = raster.triangles[raster.triangle[y, x]]
     # The last covered pixel's centre lies half a pixel inside the true outline.
     targets = pixels + outward * (offsets * scale - 0.45)[:, None]
     spread = np.where(regions.neck(model)[vertices], 0.9, np.where(on_face, 0.2, 0.35))
     error = np.hypot(np.where(on_face, 0.05, 0.08), 0.5 * canvas.grain)
     matches = Matches(
         model,
-        interpolation(corners, raster.weights[y, x], len(model.rest)),
+        raster.matrix(len(model.rest), y * raster.mask.shape[1] + x),
         canvas.in_photo(targets[clear]),
         outward[clear],
         spread[clear] / clarity[clear] ** 0.5,

@@ -77,6 +77,20 @@ class View:
         return view
 
     @property
+    def window(self) -> tuple[slice, slice]:
+        """Where the crop lies in its photo."""
+        (left, top), (height, width) = self.origin, self.usable.shape
+        return np.s_[top : top + height, left : left + width]
+
+    def in_photo(self, fit: Fit) -> Fit:
+        """A fit on the crop, as a fit on the whole photo."""
+        return fit.cropped(-self.origin[0], -self.origin[1])
+
+    def paint(self, values: np.ndarray) -> np.ndarray:
+        """Per-vertex values as an image of the crop, zero beside the head."""
+        return shrink(self.raster.paint(values), self.refinement)
+
+    @property
     def roughness(self) -> float:
         """The white noise that noise and compression together amount to."""
         return float(np.hypot(self.noise, 1.3 * self.compression))
@@ -113,11 +127,8 @@ class View:
     def gape(self) -> np.ndarray:
         """Per vertex, from 0 to 1, how far it belongs to the inside of an open mouth."""
         model, points = self.fit.model, self.fit.vertices
-        gap = (
-            np.ptp(points[model.mouth & (np.abs(model.rest[:, 0]) < 0.2), 1], axis=0)
-            if model.mouth.any()
-            else 0
-        )
+        middle = points[model.mouth & (np.abs(model.rest[:, 0]) < 0.2), 1]
+        gap = np.ptp(middle) if len(middle) else 0
         return model.mouth * np.float32(np.clip(gap / OPEN_MOUTH - 0.5, 0, 1))
 
     @cached_property

@@ -39,10 +39,9 @@ class Camera:
         pitch: float = 0,
         roll: float = 0,
         margin: float = 0.04,
-        distance: float = DISTANCE,
     ) -> "Camera":
         """The camera that centres the turned vertices in an image of this (height, width)."""
-        unit = cls(1.0, np.zeros(2), rotation_matrix(yaw, pitch, roll), distance)
+        unit = cls(1.0, np.zeros(2), rotation_matrix(yaw, pitch, roll))
         points = unit.project(vertices)[:, :2]
         low, high, size = points.min(axis=0), points.max(axis=0), np.array(shape[::-1])
         scale = float((size * (1 - 2 * margin) / (high - low)).min())
@@ -65,6 +64,16 @@ class Camera:
     def cropped(self, left: float, top: float) -> "Camera":
         """The same camera for a crop whose first pixel is ``(left, top)``."""
         return replace(self, offset=self.offset - (left, top))
+
+    @property
+    def frontality(self) -> float:
+        """The cosine between the model's +z and the camera: 1 from the front, 0 in profile."""
+        return self.rotation[2, 2]
+
+    @property
+    def side(self) -> float:
+        """The same for the model's +x: 1 if that side faces the camera, −1 if the other does."""
+        return self.rotation[2, 0]
 
     @property
     def angles(self) -> tuple[float, float, float]:

@@ -34,11 +34,14 @@ class Raster:
         image = _paint(self.triangle, self.weights, self.triangles, columns)
         return image.reshape(self.triangle.shape + values.shape[1:])
 
-    def matrix(self, count: int) -> sparse.csr_array:
-        """`paint` as a matrix: (covered pixels, in reading order) by ``count`` vertices."""
-        covered = np.flatnonzero(self.mask)
-        corners = self.triangles.take(self.triangle.take(covered), axis=0)
-        return interpolation(corners, self.weights.reshape(-1, 3).take(covered, axis=0), count)
+    def matrix(self, count: int, pixels: np.ndarray | None = None) -> sparse.csr_array:
+        """`paint` as a matrix: ``pixels``, by flat index, by ``count`` vertices.
+
+        The pixels must be covered. By default they are all that are, in reading order.
+        """
+        pixels = np.flatnonzero(self.mask) if pixels is None else pixels
+        corners = self.triangles.take(self.triangle.take(pixels), axis=0)
+        return interpolation(corners, self.weights.reshape(-1, 3).take(pixels, axis=0), count)
 
     def finer(self, mesh: Mesh) -> "Raster":
         """The same picture in terms of ``mesh.finer``, to paint values held at the samples."""

@@ -44,7 +44,7 @@ class AllRound(Posterior):
     def shares(self) -> np.ndarray:
         """``(V + 1, N)``: each view's part in the light, and then the examples' own."""
         model, sight = self.database.model, self.sight
-        cosines = [evidence.view.fit.camera.rotation[2, 2] for evidence in self.evidence]
+        cosines = [evidence.view.fit.camera.frontality for evidence in self.evidence]
         front = np.argmax(cosines)
         # A truly frontal view also keeps the steep sides of the nose and the lips.
         features = smoothed(model.mesh, regions.features(model) & (sight[front] > 0.05), 40)

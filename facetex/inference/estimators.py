@@ -21,6 +21,15 @@ class Estimate(Protocol):
         """The whole ``(F, 3)`` texture, in the colours of one of the views."""
 
 
+class Overlay:
+    """An estimate that changes the texture of another, its ``base``, and has its attributes."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name == "base":
+            raise AttributeError(name)
+        return getattr(self.base, name)
+
+
 def _published(
     normalised: bool,
     views: Sequence[View],

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
 from facetex.head import regions
 from facetex.head.model import HeadModel
 from facetex.head.view import View
-from facetex.imaging.resample import LUMINANCE, shrink
+from facetex.imaging.resample import LUMINANCE
 from facetex.inference.completion import regularised_coefficients
+from facetex.inference.estimators import Overlay
 from facetex.inference.posterior import Posterior
 from facetex.mesh.stitch import smoothed
 
@@ -27,21 +27,16 @@ TURNED = 20
 
 
 @dataclass(frozen=True, eq=False)
-class Symmetric:
+class Symmetric(Overlay):
     """An estimate of one sharp view, which borrows from the other side where that sees nothing.
 
     A hole borrows only what the examples missed, and keeps its own light. A side that is
-    ``turned`` away has no light of its own, and borrows that too. Other attributes are ``base``'s.
+    ``turned`` away has no light of its own, and borrows that too.
     """
 
     base: Posterior
     view: View
     turned: bool = False
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name == "base":
-            raise AttributeError(name)
-        return getattr(self.base, name)
 
     def texture(self, view: int = 0) -> np.ndarray:
         """The whole ``(F, 3)`` texture."""
@@ -84,7 +79,7 @@ def evenly_lit(view: View) -> View:
     ratios = (level - level[model.mirror])[both].clip(-1, 1) / 2
     shading = (terms @ regularised_coefficients(terms[both], ratios, STIFFNESS)).clip(-0.15, 0.4)
     shading -= KEPT_EXPOSURE * np.average(shading, weights=weight * regions.features(model) + 1e-9)
-    gain = np.exp(-shrink(view.raster.paint(shading), view.refinement))
+    gain = np.exp(-view.paint(shading))
     return replace(view, image=(view.image * gain[..., None]).clip(0, 1))
 
 
@@ -96,7 +91,7 @@ def near_side(view: View) -> View:
     if not is_turned(view):
         return view
     far = (_far(view) > 1) & (smoothed(view.fit.model.mesh, view.gape, 60) < 0.01)
-    far = shrink(view.raster.paint(far), view.refinement) > 0.5
+    far = view.paint(far) > 0.5
     return replace(view, usable=view.usable & ~far)
 
 

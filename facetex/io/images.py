@@ -69,6 +69,11 @@ class Photo:
         """The whole image as a new float32 RGB array in [0, 1]."""
         return _to_float(self.samples)
 
+    @property
+    def opacities(self) -> np.ndarray:
+        """The whole image's alpha as a new float32 array in [0, 1]."""
+        return self.opacity(0, 0, *self.shape[::-1])
+
     def region(self, x0: int, y0: int, x1: int, y1: int) -> np.ndarray:
         """Float32 RGB of shape ``(y1 - y0, x1 - x0, 3)``. Beyond the frame, the edge repeats."""
         rows = np.arange(y0, y1).clip(0, self.shape[0] - 1)
@@ -105,7 +110,7 @@ def read_photo(source: ImageSource, *, name: str | None = None) -> Photo:
     if isinstance(source, Image.Image):
         with _decoding(name):
             array = _upright(_to_array(source), source)
-    elif isinstance(source, str | os.PathLike | bytes | bytearray | memoryview):
+    elif isinstance(source, _ENCODED):
         with _opened(source, name) as image:
             array = _decode(image, source)
     else:
@@ -115,7 +120,7 @@ def read_photo(source: ImageSource, *, name: str | None = None) -> Photo:
 
 def photo_size(source: ImageSource) -> tuple[int, int]:
     """Upright ``(height, width)``. Of a file, only the header is read."""
-    if not isinstance(source, str | os.PathLike | bytes | bytearray | memoryview):
+    if not isinstance(source, _ENCODED):
         return read_photo(source).shape
     with _opened(source, _name_of(source)) as image:
         # Pillow reports a TIFF's size upright, and would decode a PNG in search of late EXIF.
@@ -143,10 +148,10 @@ def read_mask(source: ImageSource, shape: tuple[int, ...]) -> np.ndarray:
             f"but the photo is {shape[1]}×{shape[0]}"
         )
     level = _brightest(mask.samples)
-    white = level > (0.5 if level.max() == 1 else _white(level) / 2)
+    white = level > (0.5 if level.max() == 1 else white_of(level) / 2)
     if mask.alpha is None:
         return white
-    opaque = mask.alpha > _white(mask.alpha) / 2
+    opaque = mask.alpha > white_of(mask.alpha) / 2
     if opaque.any() and not (white & opaque).any():
         raise InputError(f"{mask.name}: the mask has transparency but no white; paint it in white")
     return white & opaque
@@ -179,8 +184,13 @@ def to_bytes(image: np.ndarray) -> np.ndarray:
     """Round float in [0, 1], bool or uint16 to uint8."""
     if image.dtype == np.uint8:
         return image
-    scaled = np.multiply(image, 255 / _white(image), dtype=np.float32)
+    scaled = np.multiply(image, 255 / white_of(image), dtype=np.float32)
     return np.rint(scaled.clip(0, 255, out=scaled), out=scaled).astype(np.uint8)
+
+
+def white_of(array: np.ndarray) -> int:
+    """The value of white, and of full opacity, in an array of this type."""
+    return int(np.iinfo(array.dtype).max) if array.dtype.kind == "u" else 1
 
 
 def photos_in(folder: PathLike) -> list[Path]:
@@ -307,7 +317,7 @@ def _from_array(array: np.ndarray, name: str) -> Photo:
     channels = _checked_values(channels, name)
     colours = 3 if channels.shape[2] >= 3 else 1
     alpha = channels[..., colours].copy() if channels.shape[2] > colours else None
-    if alpha is not None and alpha.min() == _white(alpha):
+    if alpha is not None and alpha.min() == white_of(alpha):
         alpha = None
     if colours == 1:
         return Photo(channels[..., :1].repeat(3, axis=2), alpha, True, name)
@@ -335,7 +345,7 @@ def _is_grey(samples: np.ndarray, alpha: np.ndarray | None) -> bool:
     for top in range(0, len(samples), 64):
         strip = samples[top : top + 64]
         darkest = np.minimum(np.minimum(strip[..., 0], strip[..., 1]), strip[..., 2])
-        coloured = _brightest(strip) - darkest > _GREY_SPREAD * _white(samples)
+        coloured = _brightest(strip) - darkest > _GREY_SPREAD * white_of(samples)
         if (coloured if alpha is None else coloured & (alpha[top : top + 64] > 0)).any():
             return False
     return True
@@ -345,9 +355,5 @@ def _brightest(samples: np.ndarray) -> np.ndarray:
     return np.maximum(np.maximum(samples[..., 0], samples[..., 1]), samples[..., 2])
 
 
-def _white(array: np.ndarray) -> int:
-    return int(np.iinfo(array.dtype).max) if array.dtype.kind == "u" else 1
-
-
 def _to_float(array: np.ndarray) -> np.ndarray:
-    return np.divide(array, _white(array), dtype=np.float32)
+    return np.divide(array, white_of(array), dtype=np.float32)

@@ -10,6 +10,7 @@ from scipy import ndimage
 from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 
+from facetex.imaging.masks import around
 from facetex.io.images import to_bytes
 from facetex.keypoints.model import MorphableModel
 from facetex.keypoints.warp import FRAME, at
@@ -25,14 +26,14 @@ CONTEXT = 12
 
 def sift(grey: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The ``(n, 2)`` keypoints of an image within a mask, and their ``(n, 128)`` descriptors."""
-    x, y, width, height = cv2.boundingRect(mask.astype(np.uint8))
-    left, top = max(x - CONTEXT, 0), max(y - CONTEXT, 0)
-    window = np.s_[top : y + height + CONTEXT, left : x + width + CONTEXT]
+    rows, columns = window = around(mask, CONTEXT)
     detector = cv2.SIFT.create(0, LAYERS, CONTRAST, EDGE, SIGMA, cv2.CV_8U, True)
     found, descriptors = detector.detectAndCompute(
         to_bytes(grey[window]), mask[window].astype(np.uint8)
     )
-    points = np.add(np.reshape([keypoint.pt for keypoint in found], (-1, 2)), (left, top))
+    points = np.add(
+        np.reshape([keypoint.pt for keypoint in found], (-1, 2)), (columns.start, rows.start)
+    )
     return points.astype(np.float32), descriptors if found else np.zeros((0, 128), np.uint8)
 
 

@@ -1,13 +1,14 @@
 """A Gaussian over shapes or textures (eq. 1 to 3), and its completion from a part (eq. 4 to 9)."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from facetex.inference.completion import regularised_coefficients
 
-Selection = np.ndarray | sparse.csr_array
+Entries: TypeAlias = np.ndarray | sparse.csr_array
 """P of eq. 4: indices, or a matrix that interpolates."""
 
 
@@ -37,7 +38,7 @@ class LinearModel:
         offsets = self.modes.reshape(-1, len(self)) @ coefficients.astype(self.modes.dtype)
         return self.mean + offsets.reshape(self.mean.shape)
 
-    def part(self, selection: Selection) -> "LinearModel":
+    def part(self, selection: Entries) -> "LinearModel":
         """The model of some entries (eq. 4 and 5)."""
         if isinstance(selection, np.ndarray):
             return LinearModel(self.mean[selection], self.modes[selection])
@@ -56,7 +57,7 @@ class LinearModel:
 
     def completed(
         self,
-        selection: Selection,
+        selection: Entries,
         values: np.ndarray,
         kappa: float,
         weights: np.ndarray | None = None,

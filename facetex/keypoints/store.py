@@ -7,11 +7,9 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-import numpy as np
-
 from facetex.database.database import Database
 from facetex.datasets.cache import built
-from facetex.errors import InputError
+from facetex.errors import check_whole
 from facetex.head.fit import Fit
 from facetex.head.model import HeadModel
 from facetex.io.archive import read_archive, write_archive
@@ -28,10 +26,8 @@ _ARRAYS = ("starts", "points", "descriptors", "lookup")
 
 def load_bank(database: Database, examples: int = EXAMPLES, seed: int = 0) -> Bank:
     """The model of a database's active subjects, and so many examples drawn from it."""
-    if not (isinstance(examples, int | np.integer) and 1 <= examples <= MOST_EXAMPLES):
-        raise InputError(f"examples must be from 1 to {MOST_EXAMPLES:,}, not {examples!r}")
-    if not (isinstance(seed, int | np.integer) and seed >= 0):
-        raise InputError(f"seed must be a whole number from 0, not {seed!r}")
+    check_whole("examples", examples, 1, MOST_EXAMPLES)
+    check_whole("seed", seed, 0)
 
     def build(path: Path) -> None:
         _save(path, Bank.of(MorphableModel.of(database), examples, seed))

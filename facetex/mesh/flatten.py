@@ -6,6 +6,8 @@ from scipy.sparse.linalg import spsolve
 
 from facetex.mesh.mesh import Mesh, area_vectors, path_lengths
 
+EVENING_ROUNDS = 12
+
 
 def conformal_disc(mesh: Mesh) -> np.ndarray:
     """A nearly angle-preserving map. Shape ``(N, 2)``; the plane x = 0 goes to u = 0.
@@ -20,7 +22,7 @@ def conformal_disc(mesh: Mesh) -> np.ndarray:
     return _harmonic(mesh, weights, rim, np.cumsum(share) - share / 2, share.sum())
 
 
-def texture_coordinates(mesh: Mesh, *, rounds: int = 12) -> np.ndarray:
+def texture_coordinates(mesh: Mesh) -> np.ndarray:
     """One seamless chart in [0, 1]², v up, that gives equal areas nearly equal room."""
     rim, weights = mesh.boundary_loops()[0], _mean_value_weights(mesh)
     along = path_lengths(mesh.vertices[np.append(rim, rim[0])])
@@ -30,7 +32,7 @@ def texture_coordinates(mesh: Mesh, *, rounds: int = 12) -> np.ndarray:
         return np.bincount(mesh.triangles.ravel(), np.repeat(each / each.sum(), 3)) + 1e-15
 
     surface = areas(mesh.vertices)
-    for _ in range(rounds):
+    for _ in range(EVENING_ROUNDS):
         flat = _harmonic(mesh, weights, rim, along[:-1], along[-1])
         weights = weights * (areas(np.pad(flat, ((0, 0), (0, 1)))) / surface) ** 0.3
     return (0.5 + 0.49 * flat).astype(np.float32)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facetex.errors import InputError
+from facetex.errors import InputError, check_whole
 from facetex.mesh.geodesics import geodesic_distance, vertex_indices
 from facetex.mesh.mesh import Mesh
 
@@ -43,11 +43,7 @@ def farthest_point_steps(
     seeds = vertex_indices(seeds, count, "seeds")
     if not len(seeds):
         raise InputError("seeds must name at least one vertex.")
-    least = len(np.union1d(seeds, mirror[seeds]))
-    if not isinstance(patches, int | np.integer) or not least <= patches <= count:
-        raise InputError(
-            f"patches must be a whole number from {least} to {count}, not {patches!r}."
-        )
+    check_whole("patches", patches, len(np.union1d(seeds, mirror[seeds])), count)
 
     sampling = Sampling(
         np.empty(0, np.int32), np.full(count, np.inf, "f4"), np.full(count, -1, "i4")

@@ -12,10 +12,10 @@ from facetex.datasets import london
 from facetex.errors import DataError, InputError, NoFaceError
 from facetex.head.model import HeadModel
 from facetex.io.files import PathLike, check_output
+from facetex.tasks.build_report import write_report
 from facetex.tasks.folder import REPORT_SUFFIX, facial_hair_in, subjects_in
 from facetex.tasks.gather import Files, Parts, assemble_database, flagged, read_part
 from facetex.tasks.load import NAMES, load_database, studio_model
-from facetex.tasks.quality import write_report
 from facetex.tasks.subject import Built
 
 logger = logging.getLogger(__name__)

@@ -20,7 +20,7 @@ from facetex.inference.symmetry import Symmetric, evenly_lit, is_turned, near_si
 from facetex.io.files import PathLike
 from facetex.io.images import ImageSource, Photo, read_mask, read_photo
 from facetex.tasks.covered import THIN, blanked, fit_around, rough_fit
-from facetex.tasks.fill import filled, painted, wide_view, window_of
+from facetex.tasks.fill import filled, wide_view
 from facetex.tasks.inputs import fit_people
 from facetex.tasks.load import load_database
 from facetex.tasks.locate import sight_faces
@@ -100,7 +100,7 @@ def complete(
         pictured = replace(head, image=head.render(), frontal=True)
         vars(pictured)["texture"] = head.texture
         return pictured
-    alpha = None if blank.alpha is None else blank.opacity(0, 0, *photo.shape[::-1])
+    alpha = None if blank.alpha is None else blank.opacities
     return replace(head, image=draw(whole), alpha=alpha)
 
 
@@ -121,7 +121,7 @@ def _located(
         hidden, shaven = np.zeros(photo.shape, bool), _clean_shaven(database)
         for first in fits or [rough_fit(photo, database, seen) for seen in sightings]:
             view = wide_view(photo, first)
-            hidden[window_of(view)] |= find_clutter(view, shaven, shave=shave)
+            hidden[view.window] |= find_clutter(view, shaven, shave=shave)
         source = blanked(photo, hidden)
     fits = fits or [fit_around(source, hidden, database, seen, exact=given) for seen in sightings]
     return source, hidden, fits
@@ -147,7 +147,7 @@ def _clean_shaven(database: Database) -> Database:
 def _examples(view: View, hidden: np.ndarray, database: Database) -> Database:
     """The subjects that fill this face's hole."""
     model = database.model
-    area = painted(view, beard_zone(model) & model.face)[hidden[window_of(view)]].sum()
+    area = view.paint(beard_zone(model) & model.face)[hidden[view.window]].sum()
     return _clean_shaven(database) if area > SHAVED_AREA * view.fit.camera.scale**2 else database
 
 
@@ -159,7 +159,7 @@ def _mirrored(estimate: Estimate, view: View, *, frontal: bool) -> Estimate:
 
 def _fill(canvas: np.ndarray, hole: np.ndarray, view: View, estimate: Estimate) -> None:
     """Fill the hole around one head, in place, and strike the head's pixels from the hole."""
-    window = window_of(view)
+    window = view.window
     if (part := hole[window]).any():
         canvas[window][part] = filled(view, estimate.texture(), part)[part]
-        part &= painted(view, np.ones(len(view.fit.vertices))) == 0
+        part &= view.paint(np.ones(len(view.fit.vertices))) == 0

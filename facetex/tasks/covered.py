@@ -16,8 +16,8 @@ from facetex.imaging.resample import shrink
 from facetex.inference.alignment import align
 from facetex.inference.pca import pca_texture
 from facetex.inference.shapes import LANDMARKS, completed_landmarks
-from facetex.io.images import Photo, read_photo
-from facetex.tasks.fill import filled, wide_view, window_of
+from facetex.io.images import Photo, read_photo, white_of
+from facetex.tasks.fill import filled, wide_view
 from facetex.tasks.inputs import aligned
 from facetex.tasks.locate import Sighting, fit_sightings, networks
 
@@ -63,7 +63,7 @@ def fit_around(
     if not (covered and exact):
         return aligned(photo, fit, database, mask)
     view = View.of(photo, replace(fit, doubt=max(fit.doubt, SLACK)), hidden=mask)
-    return align(view, database).cropped(-view.origin[0], -view.origin[1])
+    return view.in_photo(align(view, database))
 
 
 def rough_fit(photo: Photo, database: Database, seen: Sighting) -> Fit:
@@ -73,8 +73,7 @@ def rough_fit(photo: Photo, database: Database, seen: Sighting) -> Fit:
 
 def _cut_out(photo: Photo, mask: np.ndarray) -> Photo:
     """The photo, transparent under the mask."""
-    kind = photo.samples.dtype
-    opaque = kind.type(np.iinfo(kind).max if kind.kind == "u" else 1)
+    opaque = photo.samples.dtype.type(white_of(photo.samples))
     return replace(photo, alpha=(opaque if photo.alpha is None else photo.alpha) * ~mask)
 
 
@@ -107,7 +106,7 @@ def _looked_again(
     texture = pca_texture(
         [small.shrunk(small.fit.width / 32).pooled.without_border()], database, noise=0.3
     )
-    sketch = filled(small, texture, shrink(mask[window_of(view)], factor) > 0)
+    sketch = filled(small, texture, shrink(mask[view.window], factor) > 0)
     five = small.fit.camera.project(landmark_table(fit.model, 5).points @ fit.vertices)[:, :2]
     found = Detection(five.mean(axis=0), 1.2 * small.fit.width, five, 1.0)
     points, presence = networks(fit.model).landmarks(sketch, found)

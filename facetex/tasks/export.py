@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
-from facetex.errors import InputError
+from facetex.errors import check_whole
 from facetex.head.view import View
 from facetex.imaging.raster import Raster, rasterise
 from facetex.imaging.resample import greyed
-from facetex.io.export import MESH_SUFFIXES, files_written, write_mesh
+from facetex.io.export import MESH_SUFFIXES, files_written, write_ply, write_textured
 from facetex.io.files import PathLike, check_output, check_suffix
 from facetex.mesh.stitch import BASE_WEIGHT, shares
 from facetex.tasks.own_pixels import OwnPixels
@@ -30,9 +30,9 @@ def export_head(face: "Face", path: PathLike) -> None:
         check_output(written, [photo.name for photo in face.photos])
     if suffix == ".ply":
         vertices = model.mesh.to_samples(face.vertices)
-        write_mesh(path, vertices, model.mesh.finer.triangles, colours=face.texture)
+        write_ply(path, vertices, model.mesh.finer.triangles, face.texture)
     else:
-        write_mesh(path, face.vertices, model.mesh.triangles, uv=model.uv, texture=uv_texture(face))
+        write_textured(path, face.vertices, model.mesh.triangles, model.uv, uv_texture(face))
 
 
 def uv_texture(face: "Face", size: int | None = None) -> np.ndarray:
@@ -46,8 +46,7 @@ def uv_texture(face: "Face", size: int | None = None) -> np.ndarray:
     if size is None:
         needed = CHART_WIDTH * max(view.fit.camera.scale for view in own.sources) if own else 0
         size = next((size for size in SIZES if size >= needed), SIZES[-1])
-    if not (isinstance(size, int | np.integer) and 16 <= size <= 2 * SIZES[-1]):
-        raise InputError(f"size must be a whole number from 16 to {2 * SIZES[-1]}, not {size!r}")
+    check_whole("size", size, 16, 2 * SIZES[-1])
 
     sources = _sources(own, size) if own else []
     places = (model.uv * (1, -1) + (0, 1)) * size - 0.5

@@ -12,7 +12,7 @@ from facetex.head.model import HeadModel
 from facetex.head.view import View
 from facetex.imaging.inpaint import extended, inpaint
 from facetex.imaging.masks import around, grown
-from facetex.imaging.resample import blurred, greyed, shrink
+from facetex.imaging.resample import blurred, greyed
 from facetex.io.images import Photo
 from facetex.tasks.compose import rendered
 
@@ -27,17 +27,6 @@ UNLIKE_SKIN = np.array([0.55, 0.25, 0.12], np.float32)
 def wide_view(photo: Photo, fit: Fit, hidden: np.ndarray | None = None) -> View:
     """A view with room for what stands out from the head."""
     return View.of(photo, fit, hidden=hidden, margin=3 + MARGIN * fit.camera.scale)
-
-
-def window_of(view: View) -> tuple[slice, slice]:
-    """Where a view's crop lies in its photo."""
-    (left, top), (height, width) = view.origin, view.usable.shape
-    return np.s_[top : top + height, left : left + width]
-
-
-def painted(view: View, values: np.ndarray) -> np.ndarray:
-    """Per-vertex values as an image of the crop, zero beside the head."""
-    return shrink(view.raster.paint(values), view.refinement)
 
 
 def filled(view: View, texture: np.ndarray, hole: np.ndarray) -> np.ndarray:
@@ -70,7 +59,7 @@ def _blended(view: View, texture: np.ndarray) -> np.ndarray:
 def _skin(view: View, head: np.ndarray) -> np.ndarray:
     """How much of each pixel is bare head. A hairline or a collar is continued through a hole."""
     model, scale = view.fit.model, view.fit.camera.scale
-    solid, certain = (painted(view, values) for values in _solidity(model))
+    solid, certain = (view.paint(values) for values in _solidity(model))
     error = np.linalg.norm((tones(view.image) - tones(head)) / UNLIKE_SKIN, axis=2)
     bare = np.maximum(error < 1, certain)[..., None]
     bare = inpaint(bare, (~view.usable | (solid == 0)) & (certain < 0.5))[..., 0]

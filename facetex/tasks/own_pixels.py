@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from facetex.database.sampling import backdrop_colours, weighted_layers
 from facetex.head.view import View
 from facetex.imaging.denoise import denoised
 from facetex.imaging.resample import greyed
-from facetex.inference.estimators import Estimate
+from facetex.inference.estimators import Estimate, Overlay
 from facetex.io.images import Photo
 from facetex.mesh.stitch import stitch
 
@@ -28,13 +27,13 @@ def with_own_pixels(
     The views' whole ``photos`` show better than their crops what colour the backdrop has.
     """
     sharp = [index for index, view in enumerate(views) if view.fit.width >= NARROWEST]
-    sharp.sort(key=lambda index: -views[index].fit.camera.rotation[2, 2])
+    sharp.sort(key=lambda index: -views[index].fit.camera.frontality)
     return OwnPixels(estimate, tuple(views), tuple(sharp), tuple(photos)) if sharp else estimate
 
 
 @dataclass(frozen=True, eq=False)
-class OwnPixels:
-    """An estimate that shows only where no sharp view does. Its other attributes are ``base``'s.
+class OwnPixels(Overlay):
+    """An estimate that shows only where no sharp view does.
 
     ``sharp`` numbers the views that keep their pixels, the most frontal first.
     """
@@ -45,11 +44,6 @@ class OwnPixels:
     photos: tuple[Photo, ...] = ()
     _bases: dict[int, np.ndarray] = field(default_factory=dict, init=False, repr=False)
     _stitched: dict[int, np.ndarray] = field(default_factory=dict, init=False, repr=False)
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name == "base":
-            raise AttributeError(name)
-        return getattr(self.base, name)
 
     @cached_property
     def sources(self) -> list[View]:

@@ -5,19 +5,19 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
 from facetex.database.database import Database
-from facetex.errors import InputError, NoFaceError
+from facetex.errors import InputError, NoFaceError, check_whole
 from facetex.head.fit import Fit
 from facetex.head.view import View
 from facetex.imaging.denoise import denoised
 from facetex.imaging.inpaint import inpaint
 from facetex.imaging.resample import LUMINANCE
 from facetex.inference.estimators import Estimate, estimate
+from facetex.inference.selection import check_weights
 from facetex.io.files import PathLike
 from facetex.io.images import ImageSource, Photo, read_mask, read_photo
 from facetex.keypoints import paper, repair
@@ -108,7 +108,7 @@ def restore(
         database=database,
         estimate=with_own_pixels(_OnDemand(views, database), views, [restored]),
         method=method,
-        alpha=None if photo.alpha is None else photo.opacity(0, 0, *photo.shape[::-1]),
+        alpha=None if photo.alpha is None else photo.opacities,
         mask=canvas.replaced,
         matches=matches,
         shape=shape,
@@ -123,11 +123,8 @@ def _checked(method: str, **options: Any) -> dict[str, Any]:
     given = {name: value for name, value in options.items() if value is not None}
     if given and method != "paper":
         raise InputError(f"{next(iter(given))} applies to method 'paper' only")
-    kappa, patch = given.get("kappa", 0), given.get("patch", 1)
-    if not (isinstance(kappa, Real) and 0 <= float(kappa) < np.inf):
-        raise InputError(f"kappa must be a number from 0, not {kappa!r}")
-    if not (isinstance(patch, Integral) and 1 <= int(patch) <= SIZE):
-        raise InputError(f"patch must be a whole number from 1 to {SIZE}, not {patch!r}")
+    check_weights(kappa=given.get("kappa", 0))
+    check_whole("patch", given.get("patch", 1), 1, SIZE)
     return given
 
 
@@ -193,7 +190,7 @@ class _Canvas:
         pixels = photo.pixels @ LUMINANCE[:, None] if photo.grey else photo.pixels
         opaque = np.ones(photo.shape, bool)
         if photo.alpha is not None:
-            opaque = photo.opacity(0, 0, *photo.shape[::-1]) > 0
+            opaque = photo.opacities > 0
             pixels = inpaint(pixels, ~opaque)
         return cls(photo, pixels, opaque, marked, np.zeros(photo.shape, bool))
 

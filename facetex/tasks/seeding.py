@@ -34,16 +34,15 @@ def seeded_fits(
     try:
         return [fit for (fit,) in fit_people([photo], database, **where)]
     except (NoFaceError, DataError):
-        whole = 0, 0, *photo.shape[::-1]
         if any(where.get(name) is not None for name in ("landmarks", "box", "fit")):
             raise
-        if noise := visible_noise(photo.pixels, photo.opacity(*whole) > 0):
+        if noise := visible_noise(photo.pixels, photo.opacities > 0):
             cleaned = replace(photo, samples=denoised(photo.pixels, noise).clip(0, 1))
             with suppress(NoFaceError, DataError):
                 return [fit for (fit,) in fit_people([cleaned], database, **where)]
         if str(where.get("face")) in ("None", "1", "all"):
             with suppress(NoFaceError):
-                return [searched(photo, bank(), whole)]
+                return [searched(photo, bank(), (0, 0, *photo.shape[::-1]))]
         raise
 
 

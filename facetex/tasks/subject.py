@@ -45,7 +45,7 @@ def build_subject(
     if not fits:
         raise NoFaceError(f"subject {subject}: no usable photo")
     fitted = zip(sightings, fits, strict=True)
-    ordered = sorted(fitted, key=lambda pair: -pair[1].camera.rotation[2, 2])
+    ordered = sorted(fitted, key=lambda pair: -pair[1].camera.frontality)
     texture, valid = subject_texture(
         [View.of(photo, fit) for photo, fit in ordered],
         [backdrop_colours(photo.samples) for photo, _ in ordered],

@@ -9,12 +9,12 @@ from facetex.datasets.clutter import cluttered
 from facetex.evaluation.completion import intersection_over_union
 from facetex.evaluation.metrics import rms
 from facetex.io.images import read_photo
-from facetex.tasks.fill import wide_view, window_of
+from facetex.tasks.fill import wide_view
 
 
 def found(image, fit, database):
     view, mask = wide_view(read_photo(image), fit), np.zeros(image.shape[:2], bool)
-    mask[window_of(view)] = find_clutter(view, database)
+    mask[view.window] = find_clutter(view, database)
     return mask
 
 
@@ -49,7 +49,7 @@ def test_a_mask_over_half_the_face_does_not_drag_the_robust_fit(bare):
     truth, others = bare
     image, covered = cluttered(truth.image, truth.fit, "mask")
     view = wide_view(read_photo(image), truth.fit)
-    under, true = (covered & truth.mask)[window_of(view)], truth.image[window_of(view)]
+    under, true = (covered & truth.mask)[view.window], truth.image[view.window]
     assert (
         rms(working_misfit(view, others).expected, true, under) < rms(view.image, true, under) / 3
     )

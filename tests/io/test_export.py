@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from facetex.errors import InputError
-from facetex.io.export import files_written, write_mesh
+from facetex.io.export import files_written, write_ply, write_textured
 
 # A card 20 cm wide and 30 cm high that faces +z; its texture has four coloured quarters.
 VERTICES = np.array([[-10, -15, 0], [10, -15, 0], [10, 15, 0], [-10, 15, 0]], np.float32)
@@ -44,12 +44,8 @@ def read_glb(path):
     material = tree["materials"][primitive["material"]]["pbrMetallicRoughness"]
     assert material["metallicFactor"] == 0
     assert material.get("baseColorFactor", [1] * 4) == [1] * 4
-    if "COLOR_0" in values:
-        assert "baseColorTexture" not in material
-        colours = 255 * (1.055 * (values["COLOR_0"][:, :3] / 255) ** (1 / 2.4) - 0.055)
-    else:
-        image = np.asarray(Image.open(io.BytesIO(view(tree["images"][0]["bufferView"]))))
-        colours = texel(image, *values["TEXCOORD_0"].T)
+    image = np.asarray(Image.open(io.BytesIO(view(tree["images"][0]["bufferView"]))))
+    colours = texel(image, *values["TEXCOORD_0"].T)
     corners = accessor(primitive["indices"]).reshape(-1, 3)
     return values["POSITION"][corners], values["NORMAL"][corners], colours[corners]
 
@@ -67,8 +63,6 @@ def read_obj(path):
     v, vn = (
         np.array(obj[k], float)[faces[..., i].astype(int) - 1] for k, i in [("v", 0), ("vn", 2)]
     )
-    if "mtllib" not in obj:
-        return v[..., :3], vn, 255 * v[..., 3:]
     [[library]] = obj["mtllib"]
     material = statements(path.parent / library)
     assert material["newmtl"] == obj["usemtl"]
@@ -92,38 +86,25 @@ def read_ply(path):
 
 
 READERS = {".glb": read_glb, ".obj": read_obj, ".ply": read_ply}
-PAINTS = {
-    "texture": {"uv": UV, "texture": TEXTURE},
-    "corner texture": {"uv": UV[TRIANGLES], "texture": TEXTURE},
-    "colours": {"colours": COLOURS / 255},
-    "both": {"uv": UV[TRIANGLES], "texture": TEXTURE, "colours": COLOURS / 255},
-}
 
 
-@pytest.mark.parametrize("paint", PAINTS)
 @pytest.mark.parametrize("suffix", READERS)
-def test_another_reader_sees_the_same_card_in_metres(tmp_path, suffix, paint):
+def test_another_reader_sees_the_same_card_in_metres(tmp_path, suffix):
     path = tmp_path / f"Zoë 头 #1{suffix.upper()}"
-    write_mesh(path, VERTICES, TRIANGLES, **PAINTS[paint])
+    if suffix == ".ply":
+        write_ply(path, VERTICES, TRIANGLES, COLOURS / 255)
+    else:
+        write_textured(path, VERTICES, TRIANGLES, UV, TEXTURE)
     corners, normals, colours = READERS[suffix](path)
     np.testing.assert_allclose(corners, VERTICES[TRIANGLES] / 100, atol=1e-6)
     np.testing.assert_allclose(normals.reshape(-1, 3), [[0, 0, 1]] * 6, atol=1e-6)
-    linear_bytes = (suffix, paint) == (".glb", "colours")
-    np.testing.assert_allclose(colours, COLOURS[TRIANGLES], atol=2 if linear_bytes else 0.01)
+    np.testing.assert_allclose(colours, COLOURS[TRIANGLES], atol=0.01)
     assert set(tmp_path.iterdir()) <= set(files_written(path))
-
-
-def test_a_seam_splits_the_texture_but_not_the_shading(tmp_path):
-    bent = VERTICES + np.array([[0, 0, 0], [0, 0, -9], [0, 0, 0], [0, 0, -9]])
-    write_mesh(tmp_path / "a.glb", bent, TRIANGLES, uv=UV[[[0] * 3, [2] * 3]], texture=TEXTURE)
-    _, normals, colours = read_glb(tmp_path / "a.glb")
-    np.testing.assert_array_equal(colours, COLOURS[[[0] * 3, [2] * 3]])
-    np.testing.assert_allclose(normals[0, [0, 2]], normals[1, [0, 1]])
 
 
 def test_an_obj_leaves_the_photo_of_the_same_name_alone(tmp_path):
     (tmp_path / "face.png").write_bytes(b"photo")
-    write_mesh(tmp_path / "face.obj", VERTICES, TRIANGLES, uv=UV, texture=TEXTURE)
+    write_textured(tmp_path / "face.obj", VERTICES, TRIANGLES, UV, TEXTURE)
     assert (tmp_path / "face.png").read_bytes() == b"photo"
 
 
@@ -132,5 +113,5 @@ def test_similar_names_do_not_share_a_texture():
 
 
 def test_an_unknown_suffix_is_refused(tmp_path):
-    with pytest.raises(InputError, match=r"\.glb, \.obj, \.ply"):
-        write_mesh(tmp_path / "head.stl", VERTICES, TRIANGLES)
+    with pytest.raises(InputError, match=r"\.glb, \.obj"):
+        write_textured(tmp_path / "head.stl", VERTICES, TRIANGLES, UV, TEXTURE)

@@ -17,7 +17,7 @@ from facetex.inference.estimators import ESTIMATORS
 from facetex.io.files import PathLike
 from facetex.io.images import ImageSource, write_image
 from facetex.tasks.complete import complete
-from facetex.tasks.fill import wide_view, window_of
+from facetex.tasks.fill import wide_view
 from facetex.tasks.result import Face
 from facetex.widgets import controls, paint
 from facetex.widgets.canvas import Brush, painted
@@ -147,7 +147,7 @@ def _add_masks(panel: Panel, database: Database, subject: str | int | None) -> N
         """Looking for clutter."""
         return job.completed()
 
-    panel.stage(lambda found: window_of(found.views[0]), "frame")
+    panel.stage(lambda found: found.views[0].window, "frame")
 
     @panel.stage
     def mask(found: Face, frame: tuple, automatic: bool, added: list, erased: list) -> np.ndarray:
