@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.harness import Cost, Row, peak_memory, side_by_side
+from benchmarks.harness import Cost, Row, cost, peak_memory, side_by_side
 from benchmarks.inputs import NEEDS_DATA, database, real
 from facetex.database.overlaps import overlap_terms
 from facetex.datasets import london
@@ -60,6 +60,5 @@ def build_row(work: str) -> Row:
             paths = chain(*photos.values())
             list(pool.map(lambda path: sight_faces(read_photo(path), model, face=1), paths))
 
-    peak = peak_memory(build)
-    ours, theirs = side_by_side(build, sight, repeats=1)
-    return Cost(ours, peak).row(work, "decoding and the networks", theirs, at_most=15)
+    (theirs,) = side_by_side(sight, repeats=2)
+    return cost(build).row(work, "decoding and the networks", theirs, at_most=15)

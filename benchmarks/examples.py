@@ -72,7 +72,7 @@ def multiplied(database: Database, times: int, seed: int = 0) -> Database:
 
 def held(database: Database, method: str) -> Cost:
     """One solve, with the active textures counted in its memory."""
-    spent = cost(partial(solve, photo(WIDTHS[0]), database, method), repeats=2)
+    spent = cost(partial(solve, photo(WIDTHS[0]), database, method))
     textures = database.examples.stored[..., 0].nbytes * len(database.active)
     return replace(spent, peak_bytes=spent.peak_bytes + textures)
 

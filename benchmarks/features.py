@@ -68,7 +68,7 @@ def rows() -> Iterator[Row]:
         for width in feature.small, LARGE:
             with TemporaryDirectory() as folder:
                 job = Job(feature, width, Path(folder))
-                work, called = f"`{feature.name}`, {width:,} px", job.function(1 if small else 2)
+                work, called = f"`{feature.name}`, {width:,} px", job.function(warm_up=not small)
                 if small is None:
                     small = called
                     yield called.row(f"{work}: function", "R", side_by_side(read_tables)[0])
@@ -92,13 +92,13 @@ class Job:
         self.paths, self.arguments = saved(folder, ".jpg" if width == LARGE else ".png", *portraits)
         self.where, self.output = placed(*portraits), folder / f"result{feature.suffix}"
 
-    def function(self, repeats: int) -> Cost:
+    def function(self, *, warm_up: bool) -> Cost:
         task, images = getattr(ft, self.feature.name), self.paths
         options = self.feature.options(self.width) | self.where
         if len(images) == 1:
             images = images[0]
             options |= {name: value for name, (value,) in self.where.items()}
-        return cost(lambda: task(images, others(), **options).save(self.output), repeats)
+        return cost(lambda: task(images, others(), **options).save(self.output), warm_up=warm_up)
 
     def command(self) -> Cost:
         options = [f"--{name}={value}" for name, value in self.feature.options(self.width).items()]

@@ -146,9 +146,13 @@ def peak_memory(work: Callable[[], object]) -> int:
         tracemalloc.stop()
 
 
-def cost(work: Callable[[], object], repeats: int = 1) -> Cost:
-    """A call's best time and its peak memory."""
-    return Cost(side_by_side(work, repeats=repeats)[0], peak_memory(work))
+def cost(work: Callable[[], object], *, warm_up: bool = False) -> Cost:
+    """The time and peak memory of one and the same call, for work that is too slow to repeat."""
+    if warm_up:
+        work()
+    start = time.perf_counter()
+    peak = peak_memory(work)
+    return Cost(time.perf_counter() - start, peak)
 
 
 def python(*arguments: object, **environment: str) -> Cost:

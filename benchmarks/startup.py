@@ -6,7 +6,6 @@
 import re
 from collections.abc import Iterator
 from functools import partial
-from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -32,11 +31,11 @@ def rows() -> Iterator[Row]:
         for method in "default", "paper":
             own = "--scale", 16, "--method", method, "-o", f"{folder}/{method}.png"
             command = "-m", "facetex", "super-resolve", path, *options, *own
-            first, *later = (python(*command, NUMBA_DEBUG_CACHE="1") for _ in range(3))
+            first, second = (python(*command, NUMBA_DEBUG_CACHE="1") for _ in range(2))
             yield row(first, f"First run, {method}", note=f"{compiled(first)} kernels compiled")
-            best, count = min(later, key=attrgetter("seconds")), sum(map(compiled, later))
-            correct, note = not count and best.peak_bytes < MOST_BYTES, f"{count} kernels compiled"
-            yield row(best, f"Second run, {method}", at_most=4, correct=correct, note=note)
+            correct = not compiled(second) and second.peak_bytes < MOST_BYTES
+            note = f"{compiled(second)} kernels compiled"
+            yield row(second, f"Second run, {method}", at_most=4, correct=correct, note=note)
 
 
 def compiled(run: Cost) -> int:

@@ -1,10 +1,11 @@
-import runpy
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-harness = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "harness.py"))
+from benchmarks import examples, harness
+from benchmarks.__main__ import TITLES, main
 
 
 @pytest.mark.parametrize(
@@ -19,14 +20,64 @@ harness = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "harness
     ],
 )
 def test_a_row_judges_its_target(fields, met, text):
-    row = harness["Row"]("Work", 2, "Peer", **fields)
+    row = harness.Row("Work", 2, "Peer", **fields)
     assert row.met is met and text in str(row)
-    assert str(row).count("|") == harness["HEADER"].splitlines()[0].count("|")
+    assert str(row).count("|") == harness.HEADER.splitlines()[0].count("|")
 
 
 def test_peak_memory_counts_arrays_that_are_gone_by_the_end():
-    assert harness["peak_memory"](lambda: np.ones(10**6).sum()) == pytest.approx(8e6, rel=0.05)
+    assert harness.peak_memory(lambda: np.ones(10**6).sum()) == pytest.approx(8e6, rel=0.05)
 
 
 def test_a_missing_peer_is_none():
-    assert harness["peer"]("no_such_library.part") is None and harness["peer"]("numpy") is np
+    assert harness.peer("no_such_library.part") is None and harness.peer("numpy") is np
+
+
+def test_work_that_cannot_run_says_so():
+    row = harness.Row("Work", None, at_most=5, note="needs data")
+    assert row.met is None and "not run" in str(row) and "needs data" in str(row)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "peak", "correct", "met"),
+    [(9, 900, True, True), (11, 900, True, False), (9, 1100, True, False), (9, 900, False, False)],
+)
+def test_growth_bounds_both_time_and_memory(seconds, peak, correct, met):
+    row = harness.Cost(seconds, peak).grown(
+        "Many", "few", harness.Cost(1, 100), 10, correct=correct
+    )
+    assert row.met is met
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no getrusage")
+def test_a_process_reports_its_own_peak_and_its_failure():
+    ballast = np.ones(100_000_000, np.uint8)
+    idle = harness.python("-c", "import os; print(os.environ['WORD'])", WORD="hello")
+    busy = harness.python("-c", "b'x' * 100_000_000")
+    assert idle.peak_bytes < ballast.nbytes < busy.peak_bytes and idle.output == "hello\n"
+    with pytest.raises(RuntimeError, match="ZeroDivisionError"):
+        harness.python("-c", "1 / 0")
+
+
+def test_blends_keep_the_examples_and_their_spread(small):
+    few = small.without(small.subjects[0])
+    many = examples.multiplied(few, 3)
+    own, count = few.examples.stored[::97][..., few.active], len(few.active)
+    kept, blends = np.split(many.examples.stored[::97], [count], axis=2)
+    assert len(many) == 3 * len(few) and small.subjects[0] not in many.subjects
+    assert np.array_equal(kept, own) and not np.array_equal(blends[..., :count], own)
+    assert blends.std(axis=2).mean() == pytest.approx(own.std(axis=2).mean(), rel=0.1)
+
+
+@pytest.mark.parametrize(("seconds", "status"), [(1, 0), (3, 1)])
+def test_the_page_is_written_even_if_a_target_is_missed(tmp_path, monkeypatch, seconds, status):
+    row = harness.Row("Work", seconds, "Peer", 1, at_most=2)
+    monkeypatch.setattr(examples, "rows", lambda: [row])
+    assert main(["examples", "--page", str(tmp_path / "speed.md")]) == status
+    page = (tmp_path / "speed.md").read_text("utf-8")
+    assert page.startswith("# Speed\n") and page.endswith(f"{harness.HEADER}\n{row}\n")
+
+
+def test_every_benchmark_has_a_title():
+    modules = Path(harness.__file__).parent.glob("*.py")
+    assert {path.stem for path in modules if "def rows(" in path.read_text("utf-8")} == set(TITLES)
