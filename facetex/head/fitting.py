@@ -23,6 +23,7 @@ def fit_landmarks(
     *,
     noise: float | Sequence[float | np.ndarray] = 0.0,
     tables: Sequence[LandmarkTable] | None = None,
+    usual: Sequence[Fit] = (),
 ) -> list[Fit]:
     """One fit per view, all with one identity.
 
@@ -33,22 +34,23 @@ def fit_landmarks(
     ----------
     views : for each photo its ``(L, 2)`` landmarks; NaN marks a point that is not known.
     noise : extra uncertainty of the landmarks in centimetres; per view, and there per point.
+    usual : for each photo a fit to start from, whose shape takes the mean's place in the prior.
     """
     tables = tables or [landmark_table(model, len(points)) for points in views]
     noises = noise if isinstance(noise, Sequence) else [noise] * len(views)
     terms = [LandmarkTerm(model, *view) for view in zip(tables, views, noises, strict=True)]
-    fits = [term.first_guess() for term in terms]
+    fits = list(usual) or [term.first_guess() for term in terms]
     for round_ in range(ROUNDS):
         if round_ % 3 == 0:
             for term, fit in zip(terms, fits, strict=True):
                 term.slide(fit)
         systems = [term.normal_equations(fit) for term, fit in zip(terms, fits, strict=True)]
-        fits = gauss_newton_step(fits, systems)
+        fits = gauss_newton_step(fits, systems, usual)
     return [term.settle(fit) for term, fit in zip(terms, fits, strict=True)]
 
 
 def gauss_newton_step(
-    fits: Sequence[Fit], systems: Sequence[tuple[np.ndarray, np.ndarray]]
+    fits: Sequence[Fit], systems: Sequence[tuple[np.ndarray, np.ndarray]], usual: Sequence[Fit] = ()
 ) -> list[Fit]:
     """Add the priors to each view's JᵀJ and Jᵀr, and take one step with the identity shared."""
     shared, own = len(fits[0].identity), POSE + len(fits[0].expression)
@@ -64,7 +66,10 @@ def gauss_newton_step(
         precision[expression], value[expression] = EXPRESSION_SPREAD**-2, fit.expression
         bounded[expression] = True
     hessian[np.diag_indices(size)] += precision
-    descent -= precision * value
+    centre = np.zeros(size)
+    for fit, place in zip(usual, places, strict=False):
+        centre[place[POSE:]] = np.r_[usual[0].identity, fit.expression]
+    descent -= precision * (value - centre)
 
     step, free = np.zeros(size), ~(bounded & (value <= 0) & (descent < 0))
     for _ in range(4):
@@ -150,7 +155,7 @@ class LandmarkTerm:
         root = self._root_weights(misses / 2, np.hypot(self.spread**2 * 3, self.noise) + 0.01)
         rows = self.probes.basis.toarray() * root[:, None]
         gram = rows @ rows.T + np.eye(len(rows))
-        residual = rows.T @ cho_solve(cho_factor(gram), misses * root[:, None])
+        residual = fit.residual + rows.T @ cho_solve(cho_factor(gram), misses * root[:, None])
         error = np.median(np.linalg.norm(misses[self.known], axis=1)) / self.model.width
         doubt = np.hypot(np.median(self.noise), 0.3 if self.known.sum() < 20 else 0)
         return replace(fit, residual=residual, error=float(error), doubt=float(doubt))

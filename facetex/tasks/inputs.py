@@ -12,6 +12,7 @@ from facetex.errors import InputError
 from facetex.head.fit import Fit
 from facetex.head.view import SHARP_WIDTH, View
 from facetex.inference.alignment import align
+from facetex.inference.shapes import usual_shapes
 from facetex.io.images import ImageSource, Photo, read_photo
 from facetex.tasks.fits import load_fits
 from facetex.tasks.locate import fit_sightings, sight_faces
@@ -53,7 +54,8 @@ def fit_people(
             photos, *choices, _each("face", faces, len(photos)), strict=True
         )
     ]
-    people = [fit_sightings(photos, database.model, seen) for seen in zip(*sightings, strict=True)]
+    usual = partial(usual_shapes, database=database)
+    people = [fit_sightings(photos, database.model, s, usual) for s in zip(*sightings, strict=True)]
     refined = partial(aligned, database=database, shared=len(photos) > 1)
     return [list(map(refined, photos, fits)) for fits in people]
 

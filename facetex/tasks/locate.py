@@ -1,7 +1,7 @@
 """From photos to fits: choose the face, get its landmarks, and fit the head."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -99,9 +99,15 @@ def sight_faces(
 
 
 def fit_sightings(
-    photos: Sequence[Photo], model: HeadModel, sightings: Sequence[Sighting]
+    photos: Sequence[Photo],
+    model: HeadModel,
+    sightings: Sequence[Sighting],
+    usual: Callable[[Sequence[Fit]], list[Fit]] | None = None,
 ) -> list[Fit]:
-    """One fit for each photo of one person. A profile that cannot be fitted is an error."""
+    """One fit for each photo of one person. A profile that cannot be fitted is an error.
+
+    Where only landmarks are known, the fits lean toward the ``usual`` shapes in their poses.
+    """
     plain = [seen for seen in sightings if not seen.profile]
     views, noise = [seen.points for seen in plain], [seen.noise for seen in plain]
     fitted = iter(fit_landmarks(model, views, noise=noise) if plain else ())
@@ -119,7 +125,9 @@ def fit_sightings(
         for photo, seen, fit in zip(photos, sightings, fits, strict=True)
     ]
     if not any(canvases):
-        return fits
+        return (
+            fits if usual is None else fit_landmarks(model, views, noise=noise, usual=usual(fits))
+        )
 
     fits = fit_evidence(list(map(_term, sightings, canvases, fits)), fits)
     for photo, seen, fit in zip(photos, sightings, fits, strict=True):

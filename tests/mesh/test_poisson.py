@@ -23,5 +23,7 @@ def test_the_solution_is_the_least_squares_one(seed):
 def test_a_field_is_recovered_from_its_gradient_and_one_fixed_node():
     field, start = np.random.default_rng(0).random((30, 3)), np.zeros((30, 3))
     start[0] = field[0]
-    solved = solve_poisson(EDGES, start, np.r_[np.inf, np.zeros(29)], edge_differences(EDGES, field))
+    solved = solve_poisson(
+        EDGES, start, np.r_[np.inf, np.zeros(29)], edge_differences(EDGES, field)
+    )
     np.testing.assert_allclose(solved, field, atol=1e-5)
