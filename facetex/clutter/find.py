@@ -11,6 +11,7 @@ from facetex.clutter.misfit import Misfit, robust_misfit
 from facetex.clutter.whiskers import find_whiskers
 from facetex.database.database import Database
 from facetex.head.view import View
+from facetex.imaging.resample import enlarge
 
 WORKING_WIDTH = 200
 """Clutter is looked for on a face of about this many pixels, if the photo has them."""
@@ -58,8 +59,8 @@ def find_clutter(view: View, database: Database, *, shave: bool = True) -> np.nd
         return mask
     misfit = working_misfit(view, database)
     parts = clutter_parts(misfit)
-    found = np.float32(parts["covers"] | parts["glasses"] | (parts["facial hair"] & shave))
+    found = parts["covers"] | parts["glasses"] | (parts["facial hair"] & shave)
     zoom = view.fit.width / misfit.view.fit.width
-    found = cv2.resize(found, None, fx=zoom, fy=zoom)[: len(mask), : mask.shape[1]]
+    found = enlarge(found.astype("f4"), zoom, cv2.INTER_LINEAR)[: len(mask), : mask.shape[1]]
     mask[: len(found), : found.shape[1]] = found > 0.25
     return mask & view.usable

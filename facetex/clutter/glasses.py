@@ -30,7 +30,8 @@ def find_glasses(misfit: Misfit, covers: np.ndarray) -> np.ndarray:
     """
     shape, scale, frame = covers.shape, misfit.scale, Frame(misfit, covers)
     if dark := (misfit.eyes & covers).sum() > 0.75 * misfit.eyes.sum():
-        outline = blurred(np.float32(covers & ~grown(covers, -0.2 * scale - 1)), 0.1 * scale)
+        edge = covers & ~grown(covers, -0.2 * scale - 1)
+        outline = blurred(edge.astype(np.float32), 0.1 * scale)
         rims = frame.rims(np.broadcast_to(outline, frame.support.shape))
     else:
         rims = frame.rims(frame.support)

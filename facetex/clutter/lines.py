@@ -20,7 +20,7 @@ def ridges(image: np.ndarray, scale: float) -> np.ndarray:
     strengths = np.zeros((DIRECTIONS, *image.shape[:2]), np.float32)
     for index, strength in enumerate(strengths):
         along = np.exp(1j * np.pi * index / DIRECTIONS) * scale
-        middle = sum(_shifted(image, along * step) for step in np.linspace(-0.22, 0.22, 5)) / 5
+        middle = np.mean([_shifted(image, along * t) for t in np.linspace(-0.22, 0.22, 5)], axis=0)
         for half in HALF_WIDTHS:
             smooth = blurred(middle, 0.25 * half * scale)
             left, right = (smooth - _shifted(smooth, along * half * side) for side in (1j, -1j))

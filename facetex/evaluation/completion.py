@@ -1,6 +1,7 @@
 """Texture completion (section 6.4): a frontal view from a turned one, and clutter removed."""
 
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 from zlib import crc32
 
 import numpy as np
@@ -12,7 +13,7 @@ from facetex.datasets.portraits import Portrait, portrait
 from facetex.errors import InputError, NoFaceError
 from facetex.evaluation.measure import Row
 from facetex.evaluation.metrics import rms, skin_difference, ssim
-from facetex.evaluation.tables import grouped, mean, where
+from facetex.evaluation.tables import grouped, where
 from facetex.evaluation.targets import target
 from facetex.head.fit import Fit
 from facetex.head.model import HeadModel
@@ -59,9 +60,9 @@ def targets(rows: Sequence[Row]) -> Iterator[Row]:
     """Found masks overlap the true ones, and a clean face is left alone."""
     kinds = grouped(where(rows, table=CLUTTER), lambda row: row["Clutter"])
     asked = [kind for kind in ("glasses", "sunglasses", "mask", "box") if kind in kinds]
-    overlaps = {kind: mean(kinds[kind], IOU) for kind in asked}
+    overlaps = {kind: fmean(row[IOU] for row in kinds[kind]) for kind in asked}
     yield target("Rendered clutter", "Intersection over union", overlaps, low=0.7)
-    clean = {"none": mean(kinds["none"], CHANGED)} if "none" in kinds else {}
+    clean = {"none": fmean(row[CHANGED] for row in kinds["none"])} if "none" in kinds else {}
     yield target("No clutter", CHANGED, clean, high=1)
 
 

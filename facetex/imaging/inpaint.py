@@ -36,7 +36,8 @@ def extended(image: np.ndarray, hole: np.ndarray, sigma: float) -> np.ndarray:
     if hole.all():
         return np.zeros_like(image)
     known = ~hole[..., None]
-    smooth = blurred(image * known, sigma) / (blurred(np.float32(~hole), sigma)[..., None] + 1e-6)
+    weight = blurred((~hole).astype(np.float32), sigma)[..., None]
+    smooth = blurred(image * known, sigma) / (weight + 1e-6)
     nearest = ndimage.distance_transform_edt(hole, return_distances=False, return_indices=True)
     return np.where(known, image, blurred(smooth[tuple(nearest)], sigma))
 

@@ -55,19 +55,21 @@ class AllRound(Posterior):
         shares[front] += kept
         return shares
 
+    @cached_property
+    def lit(self) -> list[np.ndarray]:
+        """The ``(N, 3)`` vertex colours in each view's light."""
+        pairs = zip(self.evidence, self.weights, strict=True)
+        return [texture_from(*each, self.database, coarse=True) for each in pairs]
+
     def texture(self, view: int = 0, *, strength: float = 1.0) -> np.ndarray:
         """The whole ``(F, 3)`` texture, in the colours of one of the views."""
         database, count = self.database, len(self.database)
-        lit = [
-            texture_from(*each, database, coarse=True)
-            for each in zip(self.evidence, self.weights, strict=True)
-        ]
-        own, plain = lit[view], self.weights[view].copy()
+        own, plain = self.lit[view], self.weights[view].copy()
         plain[:, count:] = 0
         unlit = texture_from(self.evidence[view], plain, database, coarse=True)
         change = self.shares[-1, :, None] * (unlit - own)
         for index, evidence in enumerate(self.evidence):
-            difference = _recoloured(lit[index], own, self._common(index, view)) - own
+            difference = _recoloured(self.lit[index], own, self._common(index, view)) - own
             difference = greyed(difference) if evidence.view.grey else difference
             change += self.shares[index, :, None] * difference
         texture = super().texture(view, strength=strength)

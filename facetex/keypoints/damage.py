@@ -82,8 +82,8 @@ def _best_rectangle(
 ) -> tuple[float, tuple[int, int, int, int]]:
     """The best score, and that rectangle's left, top, right and bottom."""
     columns, rows = (np.pad(j.cumsum(axis=1), ((0, 0), (1, 0), (0, 0))) for j in (columns, rows))
-    left, right = _pairs(columns, face.any(axis=0), least)
-    top, bottom = (lines[:, None] for lines in _pairs(rows, face.any(axis=1), least))
+    left, right = _pairs(columns, face.max(axis=0), least)
+    top, bottom = (lines[:, None] for lines in _pairs(rows, face.max(axis=1), least))
     if not len(left) * len(top):
         return 0, (0, 0, 0, 0)
     height, width = bottom - top, right - left

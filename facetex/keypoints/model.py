@@ -108,7 +108,7 @@ class Reference:
     @cached_property
     def _ties(self) -> tuple[np.ndarray, Probes]:
         """The nodes that lie squarely on the narrow face, and their places on the head."""
-        model, shift = self.fit.model, np.float32([0.5, 0.5, 0])
+        model, shift = self.fit.model, np.array([0.5, 0.5, 0], np.float32)
         nodes = rasterise((self.points + shift) / SPACING, model.mesh.triangles, (SIDE, SIDE))
         square = ndimage.binary_fill_holes(nodes.paint(model.face * model.normals[:, 2]) > 0.35)
         square &= nodes.mask
@@ -139,7 +139,8 @@ class MorphableModel:
 
         placed = [reference.placement(s).inverse(s) for s in map(reference.shape_of, fits)]
         shapes = np.stack(placed, axis=-1).reshape(SIDE, SIDE, 2, -1)
-        flipped = shapes[:, ::-1] * np.float32([[-1], [1]]) + np.float32([[SIZE - 1], [0]])
+        flipped = shapes[:, ::-1].copy()
+        flipped[:, :, 0] = SIZE - 1 - flipped[:, :, 0]
 
         raster = reference.raster
         head = to_bytes(examples.project(raster.finer(mesh).matrix(mesh.sample_count)))
