@@ -54,8 +54,9 @@ def _bounds(
     small: np.ndarray, colours: np.ndarray, opacity: np.ndarray, zoom: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The range of the pixels around and of the foreground: an edge within it cannot ring."""
-    slack, square = SLACK + FREE * opacity**4, np.ones((3, 3), np.uint8)
+    slack, square = SLACK + FREE * np.square(np.square(opacity)), np.ones((3, 3), np.uint8)
     low, high = (enlarge(f(small, square), zoom, cv2.INTER_LINEAR) for f in (cv2.erode, cv2.dilate))
-    np.minimum(low, colours, out=low, where=opacity > 0.02)
-    np.maximum(high, colours, out=high, where=opacity > 0.02)
-    return low - slack, high + slack
+    shown = (opacity > 0.02).view(np.uint8)
+    cv2.copyTo(np.minimum(low, colours), shown, low)
+    cv2.copyTo(np.maximum(high, colours), shown, high)
+    return np.subtract(low, slack, out=low), np.add(high, slack, out=high)
