@@ -1,35 +1,40 @@
-"""Function and command do the same work, from photo files to an output file, finding the face
-included. `complete` removes glasses, `reconstruct` writes a GLB from three views, and `restore`
-removes a box. `super_resolve` enlarges the 12 px face 16 times and redraws the large one at its own
-size. A large face may cost as many times more as it has pixels. Papermill runs the feature's whole
-notebook, lessons included, on the same photos; notebook 09 takes none, so its size is that of its
-bank of examples.
+"""All three do the same work, from photo files to an output file, finding the face included.
+`super_resolve` enlarges the 12 px face 16 times and redraws the large one at its own size,
+`complete` removes glasses, `reconstruct` writes a GLB from three views, and `restore` removes a
+box. Papermill runs a notebook that makes that one call and displays the result; the shipped
+notebooks are timed with their sliders. A large face may cost as many times more as it has pixels.
 """
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
-import yaml
+import nbformat
+from nbformat.v4 import new_code_cell, new_notebook
 
 import facetex as ft
 from benchmarks.harness import Cost, Row, cost, python, read_tables, side_by_side
-from benchmarks.inputs import NEEDS_DATA, others, photo, placed, real, saved
-from facetex.batch.notebooks import find_notebook
+from benchmarks.inputs import database, others, photo, saved, subject
 from facetex.datasets.clutter import cluttered
 from facetex.datasets.portraits import Portrait
 
-TINY, SMALL, LARGE = 12, 250, 1000
+TINY, SMALL, LARGE = 12, 200, 600
+CELLS = (
+    "task = images = database = subject = options = output = None",
+    "import facetex as ft",
+    "face = getattr(ft, task)(images, ft.load_database(database).without(subject), **options)",
+    "face.save(output)\nface",
+)
 
 
 @dataclass(frozen=True)
 class Feature:
-    """A function of the package, its notebook, and what its photos and its output are."""
+    """A function of the package, and what its photos and its output are."""
 
     name: str
-    notebook: str
     small: int = SMALL
     views: tuple[str, ...] = ("front",)
     clutter: str | None = None
@@ -42,23 +47,15 @@ class Feature:
                 one = replace(one, image=cluttered(one.image, one.fit, self.clutter)[0])
             yield one
 
-    def options(self, width: int) -> dict[str, int]:
+    def options(self, width: int) -> dict[str, object]:
         return {"scale": 16 if width == TINY else 1} if self.name == "super_resolve" else {}
-
-    def parameters(self, width: int, paths: list[Path]) -> dict[str, Any]:
-        """The notebook's."""
-        if self.name == "restore":
-            return {"examples": 1000 if width == LARGE else 300}
-        if len(paths) > 1:
-            return {"photos": list(map(str, paths))}
-        return {"photo": str(paths[0]), **self.options(width)}
 
 
 FEATURES = (
-    Feature("super_resolve", "00", small=TINY),
-    Feature("complete", "07", clutter="glasses"),
-    Feature("reconstruct", "08", views=("front", "left", "right"), suffix=".glb"),
-    Feature("restore", "09", clutter="box"),
+    Feature("super_resolve", small=TINY),
+    Feature("complete", clutter="glasses"),
+    Feature("reconstruct", views=("front", "left", "right"), suffix=".glb"),
+    Feature("restore", clutter="box"),
 )
 
 
@@ -75,39 +72,36 @@ def rows() -> Iterator[Row]:
                 else:
                     pixels = round((width / feature.small) ** 2)
                     yield called.grown(f"{work}: function", f"{feature.small} px", small, pixels)
-                yield job.command().row(f"{work}: command", "the function", called.seconds)
-                work = f"{work}: papermill, notebook {feature.notebook}"
-                if real():
-                    yield job.notebook().row(work, "the function", called.seconds)
-                else:
-                    yield Row(work, None, note=NEEDS_DATA)
+                for name, run in ("command", job.command), ("papermill", job.notebook):
+                    yield run().row(f"{work}: {name}", "the function", called.seconds)
 
 
 class Job:
     """A feature on photos of one size, which are saved in a folder."""
 
     def __init__(self, feature: Feature, width: int, folder: Path) -> None:
-        portraits = list(feature.portraits(width))
-        self.feature, self.width, self.folder = feature, width, folder
-        self.paths, self.arguments = saved(folder, ".jpg" if width == LARGE else ".png", *portraits)
-        self.where, self.output = placed(*portraits), folder / f"result{feature.suffix}"
+        self.task, self.folder = feature.name, folder
+        self.output = str(folder / f"result{feature.suffix}")
+        self.paths, landmarks, self.arguments = saved(folder, *feature.portraits(width))
+        self.arguments += [f"--{name}={value}" for name, value in feature.options(width).items()]
+        several = len(self.paths) > 1
+        self.images, self.options = self.paths if several else self.paths[0], feature.options(width)
+        if landmarks:
+            self.options["landmarks"] = landmarks if several else landmarks[0]
 
     def function(self, *, warm_up: bool) -> Cost:
-        task, images = getattr(ft, self.feature.name), self.paths
-        options = self.feature.options(self.width) | self.where
-        if len(images) == 1:
-            images = images[0]
-            options |= {name: value for name, (value,) in self.where.items()}
-        return cost(lambda: task(images, others(), **options).save(self.output), warm_up=warm_up)
+        call = partial(getattr(ft, self.task), self.images, others(), **self.options)
+        return cost(lambda: call().save(self.output), warm_up=warm_up)
 
     def command(self) -> Cost:
-        options = [f"--{name}={value}" for name, value in self.feature.options(self.width).items()]
-        name = self.feature.name.replace("_", "-")
-        return python(
-            "-m", "facetex", name, *self.paths, *self.arguments, *options, "-o", self.output
-        )
+        name = self.task.replace("_", "-")
+        return python("-m", "facetex", name, *self.paths, *self.arguments, "-o", self.output)
 
     def notebook(self) -> Cost:
-        parameters = yaml.safe_dump(self.feature.parameters(self.width, self.paths))
-        source = find_notebook(self.feature.notebook)
-        return python("-m", "papermill", source, self.folder / source.name, "-y", parameters)
+        cells, path = list(map(new_code_cell, CELLS)), self.folder / "call.ipynb"
+        cells[0].metadata.tags = ["parameters"]
+        nbformat.write(new_notebook(cells=cells), path)
+        values = {name: getattr(self, name) for name in ("task", "images", "options", "output")}
+        values |= {"database": database().name, "subject": subject()}
+        options = "-k", "python3", "-l", "python", "-y", json.dumps(values)
+        return python("-m", "papermill", path, self.folder / "run.ipynb", *options)

@@ -56,12 +56,14 @@ def placed(*portraits: Portrait) -> dict[str, Any]:
     return {"landmarks": [(table.points @ one.fit.points)[:, :2] for one in portraits]}
 
 
-def saved(folder: Path, suffix: str, *portraits: Portrait) -> tuple[list[Path], list[str]]:
-    """The portraits as files, and `placed` as a command's arguments."""
-    paths, arguments = [folder / f"{index}{suffix}" for index in range(len(portraits))], []
-    for path, one in zip(paths, portraits, strict=True):
+def saved(folder: Path, *portraits: Portrait) -> tuple[list[str], list[str], list[str]]:
+    """The portraits as files, any landmarks that they need as files, and a command's options."""
+    photos = [str(folder / f"{index}.png") for index in range(len(portraits))]
+    for path, one in zip(photos, portraits, strict=True):
         write_image(path, one.image)
-        for points in placed(one).get("landmarks", ()):
-            np.savetxt(path.with_suffix(".txt"), points)
-            arguments += ["--landmarks", str(path.with_suffix(".txt"))]
-    return paths, [*arguments, "--database", database().name, "--exclude", subject()]
+    landmarks = []
+    for index, points in enumerate(placed(*portraits).get("landmarks", ())):
+        landmarks.append(str(folder / f"{index}.txt"))
+        np.savetxt(landmarks[-1], points)
+    options = [f"--database={database().name}", f"--exclude={subject()}"]
+    return photos, landmarks, options + [f"--landmarks={path}" for path in landmarks]

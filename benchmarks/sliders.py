@@ -30,12 +30,13 @@ def rows() -> Iterator[Row]:
 
 
 def notebook_rows(notebook: Path) -> Iterator[Row]:
-    """A row for each slider of the panels that a notebook keeps, at its default parameters."""
+    """A row for a notebook at its default parameters, and one for each slider that it keeps."""
     with (
         mock.patch.object(Report, "keep", side_effect=lambda name, shown: shown) as keep,
         contextlib.redirect_stdout(io.StringIO()),
     ):
-        exec("\n".join(read_notebook(notebook).code), {})
+        seconds = timed(partial(exec, "\n".join(read_notebook(notebook).code), {}))
+    yield Row(f"Notebook {notebook.stem}, every cell, in this process", seconds)
     for name, panel in (call.args for call in keep.call_args_list):
         for slider in sliders_of(panel) if isinstance(panel, Panel) else ():
             work = f"Slider {slider.description}, in {notebook.stem[:2]} {name}"

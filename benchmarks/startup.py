@@ -27,7 +27,7 @@ def rows() -> Iterator[Row]:
     yield row(helped, "`facetex --help`", at_most=1, correct=not heavy, note=note)
 
     with TemporaryDirectory() as folder:
-        (path,), options = saved(Path(folder), ".png", photo(12))
+        (path,), _, options = saved(Path(folder), photo(12))
         for method in "default", "paper":
             own = "--scale", 16, "--method", method, "-o", f"{folder}/{method}.png"
             command = "-m", "facetex", "super-resolve", path, *options, *own
