@@ -7,6 +7,8 @@ import numpy as np
 from numba import njit, prange
 from scipy import sparse
 
+from facetex.mesh.mesh import kernel_arrays
+
 _UNIT = np.float32(1 / 255)
 
 
@@ -47,7 +49,7 @@ class Examples:
 
     def project(self, operator: sparse.csr_array) -> np.ndarray:
         """``operator @ texture`` for every example (eq. 9). Shape ``(n, 3, K)``."""
-        return _project(*_parts(operator), self.stored, self._rows, self.active)
+        return _project(*kernel_arrays(operator), self.stored, self._rows, self.active)
 
     def centred(self, samples: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Some examples at some samples, less their means: ``(3, n, C)``, and ``(3, C)`` means."""
@@ -60,7 +62,7 @@ class Examples:
         """Σ_m blend[i, m]·(gain[m]·t + offset[m]), t being example ``labels[m]``. ``(F, 3)``."""
         which = self.flipped[labels], self.columns[labels]
         affine = np.asarray(gain * _UNIT, np.float32), np.asarray(offset, np.float32)
-        return _mosaic(*_parts(blend), self.stored, self._rows, *which, *affine)
+        return _mosaic(*kernel_arrays(blend), self.stored, self._rows, *which, *affine)
 
     def combine(
         self, windows: sparse.csr_array, weights: np.ndarray, gain: np.ndarray | float = 1.0
@@ -70,13 +72,7 @@ class Examples:
         rows = np.vstack([weights, np.broadcast_to(gain * _UNIT, (3, len(self)))])
         spread[:, :, self.active] = rows.reshape(*spread.shape[:2], -1)
         flat = spread[:-3].reshape(len(weights), -1)
-        return _combine(*_parts(windows), self.stored, self._rows, flat, spread[-3:])
-
-
-def _parts(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A matrix's arrays in the one set of types that the kernels are compiled for."""
-    starts, columns = (np.asarray(part, np.int32) for part in (matrix.indptr, matrix.indices))
-    return starts, columns, np.asarray(matrix.data, np.float32)
+        return _combine(*kernel_arrays(windows), self.stored, self._rows, flat, spread[-3:])
 
 
 @njit(cache=True, parallel=True, fastmath=True)

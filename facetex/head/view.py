@@ -93,7 +93,7 @@ class View:
     @property
     def roughness(self) -> float:
         """The white noise that noise and compression together amount to."""
-        return float(np.hypot(self.noise, 1.3 * self.compression))
+        return float(np.hypot(self.noise, 1.1 * self.compression))
 
     @property
     def refinement(self) -> int:

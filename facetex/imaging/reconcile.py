@@ -6,7 +6,7 @@ import numpy as np
 from facetex.imaging.denoise import denoised
 from facetex.imaging.resample import blurred, enlarge, shrink, spread_inward
 
-FOREGROUND_SHARE = 0.2
+FOREGROUND_SHARE = 0.1
 """Where a pixel mixes both, how readily the foreground changes, beside the background's 1."""
 ROUNDS = 4
 SLACK, FREE = 0.005, 0.2

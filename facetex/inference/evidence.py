@@ -19,13 +19,14 @@ from facetex.imaging.resample import blurred
 from facetex.inference.costs import degraded_examples
 from facetex.inference.normalisation import Normalisation, normalise
 from facetex.inference.prior import LIGHTS, OPPONENT, lattice, light_features
+from facetex.mesh.mesh import kernel_arrays
 
-MISFIT, MISFIT_REACH, GRAIN = 0.015, 0.8, 0.004
+MISFIT, MISFIT_REACH, GRAIN = 0.016, 0.8, 0.004
 """At the usual contrast: the misfit's size, its reach in pixels, and the part that has none."""
 CHANNELS = np.array([1, 0.4, 0.4], np.float32)
 """The misfit in brightness and in the two colour differences."""
-BACKDROP, BACKDROP_CHANNELS = 0.1, np.array([1, 0.15, 0.15], np.float32)
-"""The least doubt about what lies behind the outline."""
+BACKDROP, BACKDROP_CHANNELS = (0.1, 0.4), np.array([1, 0.15, 0.15], np.float32)
+"""The least doubt about what lies behind the outline: turned, and frontal, when hair does."""
 USUAL = (3.5, 0.85)
 """χ² per value for a face like the examples, in profile and from the front, as they were lit."""
 OFF_FACE = 1.0
@@ -77,11 +78,11 @@ class Evidence:
 
     def pull(self, dual: np.ndarray) -> np.ndarray:
         """The transposed model: from pixels to ``(J, K + L)`` weights."""
-        return _pull(*_parts(self.windows), self.features, dual, self.windows.shape[1])
+        return _pull(*kernel_arrays(self.windows), self.features, dual, self.windows.shape[1])
 
     def push(self, weights: np.ndarray) -> np.ndarray:
         """The model: from weights to pixels."""
-        return _push(*_parts(self.windows), self.features, np.ascontiguousarray(weights))
+        return _push(*kernel_arrays(self.windows), self.features, np.ascontiguousarray(weights))
 
     @property
     def independent(self) -> np.ndarray:
@@ -127,7 +128,7 @@ class Evidence:
         """
         excess = ((self._misfit_of(self.dual) / CHANNELS) ** 2).sum(axis=1) / self.misfit**2
         before, local = self.surprise, blurred(self.on_grid(excess), 1.0)[self.index]
-        usual = np.interp(self.view.fit.camera.rotation[2, 2] ** 2, (0, 1), USUAL)
+        usual = np.interp(self.view.fit.camera.frontality**2, (0, 1), USUAL)
         strange = np.average((self.dual * self.residual).mean(axis=1), weights=self.inner) / usual
         everywhere = max(1.0, float(before.min() * max(strange, 0.1) ** 0.7))
         self.surprise = np.sqrt(np.maximum(local / np.float32(OUTLYING), everywhere**2))
@@ -163,7 +164,8 @@ def gather_evidence(view: View, database: Database, like: Evidence | None = None
     residual = (seen.colours - (1 - cover) * backdrop) @ OPPONENT.T - cover * mean
     contrast = max(float(np.linalg.norm(colours.deviation)) / 0.2, 0.1) ** 0.5
     misfit = MISFIT * contrast * (1 + OFF_FACE * (1 - on_face))
-    border = (1 - cover) * np.hypot(BACKDROP, 2 * doubt[:, None]) * BACKDROP_CHANNELS
+    least = np.interp(view.fit.camera.frontality, (0.85, 1), BACKDROP)
+    border = (1 - cover) * np.hypot(least, 2 * doubt[:, None]) * BACKDROP_CHANNELS
     variance = (GRAIN * contrast * CHANNELS) ** 2 + border**2 + (gape[:, None] / 2) ** 2 + 2e-6
     windows = seen.operator @ grid.windows if like is None else like.windows
     residual, misfit, variance = (part.astype(np.float32) for part in (residual, misfit, variance))
@@ -182,10 +184,6 @@ def _blurred_rows(
     matrix = sparse.kron(y, x, format="csr").astype(np.float32)[index][:, index]
     matrix = sparse.diags_array(1 / matrix.sum(axis=1)) @ matrix
     return (matrix @ values.reshape(len(values), -1)).reshape(values.shape)
-
-
-def _parts(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    return matrix.indptr, matrix.indices, matrix.data
 
 
 @njit(cache=True, nogil=True, fastmath=True)

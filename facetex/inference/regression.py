@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cho_factor, lapack
 
 from facetex.database.database import Database
 from facetex.inference.evidence import Evidence
@@ -130,13 +130,13 @@ def _preconditioner(
                 local = local[:, np.unique(local.indices)].toarray()
                 matrix += local @ local.T
             matrix.flat[:: len(matrix) + 1] += independent.flat[places] + 1e-4 * matrix.diagonal()
-            blocks.append((first + places, cho_factor(matrix.T, True, True, check_finite=False)))
+            blocks.append((first + places, cho_factor(matrix.T, True, True, check_finite=False)[0]))
         first += 3 * count
 
     def within_bands(values: np.ndarray) -> np.ndarray:
         out = np.empty_like(values)
         for places, factor in blocks:
-            out[places] = cho_solve(factor, values[places], check_finite=False)
+            out[places] = lapack.spotrs(factor, values[places], lower=True)[0]
         return out
 
     if motion is None:

@@ -124,3 +124,9 @@ def interpolation(corners: np.ndarray, weights: np.ndarray, count: int) -> spars
     rows = np.arange(0, corners.size + 1, corners.shape[1], dtype=np.int32)
     entries = (weights.astype(np.float32).ravel(), corners.astype(np.int32).ravel(), rows)
     return sparse.csr_array(entries, shape=(len(corners), count))
+
+
+def kernel_arrays(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A matrix's starts, columns and values, in the one set of types that kernels compile for."""
+    starts, columns = (np.asarray(part, np.int32) for part in (matrix.indptr, matrix.indices))
+    return starts, columns, np.asarray(matrix.data, np.float32)

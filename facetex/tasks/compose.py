@@ -59,12 +59,10 @@ def reconciled(view: View, posterior: Posterior, zoom: int) -> Layer:
     ratio = view.fit.width / evidence.view.fit.width
     alien = evidence.on_grid(1 - evidence.surprise**-FALLBACK)
     opacity *= 1 - cv2.resize(alien, opacity.shape[::-1], interpolation=cv2.INTER_LINEAR)
-    blur = evidence.view.blur * ratio
-    image = reconcile(
-        view.image, view.usable, colours, opacity, noise=posterior.noise(view), blur=blur
-    )
+    noise, blur = posterior.noise(view), evidence.view.blur * ratio
+    image = reconcile(view.image, view.usable, colours, opacity, noise=noise, blur=blur)
     # The crop reaches at least two pixels beyond the head, except where the photo ends.
-    near = np.atleast_2d(blurred(shrink(opacity, zoom), 1.0 + 0.02 * view.fit.width))
+    near = blurred(shrink(opacity, zoom), 1.0 + 0.02 * view.fit.width)
     return Layer(image, enlarge(np.minimum(30 * near, 1), zoom, cv2.INTER_LINEAR), zoom)
 
 
@@ -73,13 +71,10 @@ def _drawn(view: View, texture: np.ndarray, zoom: int) -> tuple[np.ndarray, np.n
     model, finer = view.fit.model, max(1, round(view.refinement / zoom))
     raster = view.raster
     if zoom * finer != view.refinement:
-        raster = view.fit.scaled(zoom * finer).raster(
-            tuple(np.multiply(view.usable.shape, zoom * finer))
-        )
-    colours, cover = (
-        shrink(raster.finer(model.mesh).paint(texture), finer),
-        shrink(raster.mask, finer),
-    )
+        shape = tuple(np.multiply(view.usable.shape, zoom * finer))
+        raster = view.fit.scaled(zoom * finer).raster(shape)
+    colours = shrink(raster.finer(model.mesh).paint(texture), finer)
+    cover = shrink(raster.mask, finer)
     step = max(1, round(0.2 * zoom * view.fit.camera.scale))
     small = [shrink(part, step) for part in (colours, cover)]
     around = spread_inward(small[0] / np.maximum(small[1], 1e-3)[..., None], small[1])

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -16,6 +17,10 @@ from facetex.inference.shapes import usual_shapes
 from facetex.io.images import ImageSource, Photo, read_photo
 from facetex.tasks.fits import load_fits
 from facetex.tasks.locate import fit_sightings, sight_faces
+
+BOX_DOUBT = 0.55
+"""Centimetres. On a face over 12 px wide, only a box without the networks leaves more doubt."""
+COARSE_WIDTHS = (8, 14, 26)
 
 
 def read_photos(images: ImageSource | Sequence[ImageSource]) -> list[Photo]:
@@ -71,8 +76,22 @@ def aligned(
     """The fit refined against the pixels, unless the face is large enough for its landmarks."""
     if fit.width >= SHARP_WIDTH and fit.doubt < 0.1:
         return fit
-    view = View.of(photo, fit, hidden=hidden)
-    return align(view, database, shared=shared).cropped(-view.origin[0], -view.origin[1])
+    view = View.of(photo, drawn_in(photo, fit, database, hidden), hidden=hidden)
+    return view.in_photo(align(view, database, shared=shared))
+
+
+def drawn_in(photo: Photo, fit: Fit, database: Database, hidden: np.ndarray | None = None) -> Fit:
+    """A fit from a box alone, brought onto the features from coarse to fine; any other as it is.
+
+    A box can miss them by centimetres, which is more than fine pixels can correct.
+    """
+    moved = fit
+    for width in COARSE_WIDTHS if fit.doubt > BOX_DOUBT else ():
+        if (factor := fit.width / width) > 1.5:
+            view = View.of(photo, moved, hidden=hidden, margin=3 * fit.camera.scale)
+            moved = view.in_photo(align(view.shrunk(factor), database).scaled(factor))
+            moved = replace(moved, doubt=fit.doubt)
+    return moved
 
 
 def _each(name: str, value: Any, count: int) -> list[Any]:

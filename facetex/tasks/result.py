@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from numbers import Integral
 from operator import methodcaller
 from typing import Any
 
 import numpy as np
 
 from facetex.database.database import Database
-from facetex.errors import InputError
+from facetex.errors import InputError, check_whole
 from facetex.head.fit import Fit
 from facetex.head.view import View
 from facetex.imaging.camera import Camera
@@ -18,6 +17,7 @@ from facetex.imaging.raster import rasterise
 from facetex.imaging.resample import greyed, shrink
 from facetex.inference.estimators import Estimate
 from facetex.inference.posterior import Posterior
+from facetex.io.export import MESH_SUFFIXES
 from facetex.io.files import PathLike, check_output, check_suffix
 from facetex.io.images import IMAGE_SUFFIXES, Photo, write_image
 from facetex.tasks import uncertainty
@@ -73,7 +73,7 @@ class Face:
     @property
     def fits(self) -> list[Fit]:
         """The fit on each photo."""
-        return [view.fit.cropped(-view.origin[0], -view.origin[1]) for view in self.views]
+        return [view.in_photo(view.fit) for view in self.views]
 
     @property
     def fit(self) -> Fit:
@@ -83,9 +83,9 @@ class Face:
     @cached_property
     def vertices(self) -> np.ndarray:
         """The head's shape in centimetres, as fitted to the most frontal view."""
-        fit = max((view.fit for view in self.views), key=lambda fit: fit.camera.rotation[2, 2])
+        fit = max((view.fit for view in self.views), key=lambda fit: fit.camera.frontality)
         # The residual is right for its own camera alone; from the front that is near enough.
-        weight = np.clip((fit.camera.rotation[2, 2] - 0.85) / 0.1, 0, 1)
+        weight = np.clip((fit.camera.frontality - 0.85) / 0.1, 0, 1)
         return replace(fit, residual=fit.residual * weight).vertices
 
     def with_detail(self, detail: float) -> "Face":
@@ -94,8 +94,7 @@ class Face:
 
     def variations(self, count: int = 4, *, seed: int = 0) -> list[np.ndarray]:
         """Pictures of other faces that explain the input as well as this one does."""
-        if not (isinstance(count, Integral) and 1 <= count <= MOST_VARIATIONS):
-            raise InputError(f"count must be from 1 to {MOST_VARIATIONS}, not {count!r}")
+        check_whole("count", count, 1, MOST_VARIATIONS)
         draws = (methodcaller("sample", seed + index) for index in range(count))
         return [self._varied(draw).image for draw in draws]
 
@@ -144,7 +143,7 @@ class Face:
     def save(self, path: PathLike) -> None:
         """Write the picture, for .glb, .obj and .ply the textured head, or for .fit the fits."""
         check_output(path, [photo.name for photo in self.photos])
-        suffix = check_suffix(path, (*IMAGE_SUFFIXES, ".glb", ".obj", ".ply", FIT_SUFFIX))
+        suffix = check_suffix(path, (*IMAGE_SUFFIXES, *MESH_SUFFIXES, FIT_SUFFIX))
         if suffix in IMAGE_SUFFIXES:
             write_image(path, self.image, self.alpha)
         elif suffix == FIT_SUFFIX:

@@ -17,7 +17,7 @@ from facetex.io.files import PathLike
 from facetex.io.images import ImageSource, Photo, check_output_size
 from facetex.tasks.compose import layer_of, paste
 from facetex.tasks.inputs import fit_people, read_photos
-from facetex.tasks.load import load_database
+from facetex.tasks.load import Subjects, load_database
 from facetex.tasks.own_pixels import OwnPixels, with_own_pixels
 from facetex.tasks.result import Face
 
@@ -28,6 +28,7 @@ def super_resolve(
     *,
     scale: float = 8,
     method: str = "default",
+    exclude: Subjects = (),
     landmarks: Any = None,
     box: Any = None,
     face: int | str | None = None,
@@ -40,12 +41,13 @@ def super_resolve(
     ----------
     images : a path or an array; or several views of one person, of which the first is enlarged.
     method : "default", or as published: "paper" (normalised) and "paper-basic".
+    exclude : a subject, or several, to leave out of the database.
     landmarks, box, face, fit : where the face is, if not the largest that is detected: points or
         a file of them; ``(x, y, width, height)``; a rank by size from 1, or "all"; a finished fit.
     options : the method's own: ``detail``, ``alpha``, ``iterations``, ``symmetry``, ``seed``...
     """
     options, photos = checked_options(method, options), read_photos(images)
-    photo, database = photos[0], load_database(database)
+    photo, database = photos[0], load_database(database, exclude)
     check_output_size(photo.shape, scale)
     people = fit_people(photos, database, landmarks=landmarks, box=box, face=face, fit=fit)
 
@@ -73,7 +75,7 @@ def super_resolve(
 
     alpha = None
     if photo.alpha is not None:
-        alpha = enlarge(photo.opacity(0, 0, *photo.shape[::-1]), scale).clip(0, 1)
+        alpha = enlarge(photo.opacities, scale).clip(0, 1)
     whole = with_own_pixels(solved, views, photos)
     return Face(
         draw(solved, image), tuple(photos), views, database, whole, method, alpha, draw=draw
@@ -84,7 +86,7 @@ def _background(photo: Photo, scale: float, noise: float) -> np.ndarray:
     """The photo interpolated bicubically, less its noise and whatever lies under transparency."""
     pixels = photo.pixels
     if photo.alpha is not None:
-        opacity = photo.opacity(0, 0, *photo.shape[::-1])
+        opacity = photo.opacities
         pixels = np.where(opacity[..., None] > 0, pixels, spread_inward(pixels, opacity))
     image = enlarge(denoised(pixels, noise), scale)
     return image.clip(0, 1, out=image)
