@@ -39,7 +39,7 @@ def process(
     """Apply the package's function `task` to views of one person, or to each photo of a folder."""
     if "detail" in options and options.get("method", "default") != "default":
         raise InputError("--detail applies to the default method only")
-    load = cache(partial(_load, database, exclude))
+    load = cache(partial(ft.load_database, database, exclude))
     is_folder = len(images) == 1 and Path(images[0]).is_dir()
     names_a_file = Path(output).suffix.lower() in _SUFFIXES and not Path(output).is_dir()
     if is_folder and not names_a_file:
@@ -54,11 +54,6 @@ def process(
         images = [str(path) for path in _photos(Path(images[0]))]
     _check_target(output, [*images, *options.get("landmarks", ()), options.get("mask"), database])
     _apply(task, images, output, load, _checked(images, options))
-
-
-def _load(database: str, exclude: Sequence[str]) -> Any:
-    loaded = ft.load_database(database)
-    return loaded.without(*exclude) if exclude else loaded
 
 
 def _check_target(output: str | Path, inputs: Sequence[object]) -> None:

@@ -15,6 +15,7 @@ from facetex.imaging.camera import Camera, rotation_matrix
 
 EXPRESSION_SPREAD = 0.15
 ROUNDS = 8
+FIRST_YAWS = (0, -20, 20, -40, 40, -65, 65)
 
 
 def fit_landmarks(
@@ -102,19 +103,8 @@ class LandmarkTerm:
     def first_guess(self) -> Fit:
         """The mean head in the best of a few turns, each placed by a similarity in the image."""
         weights = (self.known / self.table.spread) ** 2
-        weights /= weights.sum()
-        seen = self.points @ (1, -1j)
-        best = np.inf
-        for yaw in (0, -20, 20, -40, 40, -65, 65):
-            camera = Camera(1.0, np.zeros(2), rotation_matrix(yaw))
-            flat = camera.project(self.probes.mean)[:, :2] @ (1, -1j)
-            x, y = flat - weights @ flat, seen - weights @ seen
-            gain = (weights @ (x.conj() * y)) / (weights @ np.abs(x) ** 2)
-            if (miss := weights @ np.abs(gain * x - y) ** 2) < best:
-                best, shift = miss, weights @ (seen - gain * flat)
-                rotation = rotation_matrix(yaw, 0, np.degrees(np.angle(gain)))
-                chosen = Camera(float(abs(gain)), np.array([shift.real, -shift.imag]), rotation)
-        return Fit.of(self.model, chosen)
+        trials = (self._placed(yaw, weights / weights.sum()) for yaw in FIRST_YAWS)
+        return Fit.of(self.model, min(trials, key=lambda trial: trial[0])[1])
 
     def slide(self, fit: Fit) -> None:
         """Move hidden outline points to the silhouette, and distrust the other hidden points."""
@@ -159,6 +149,17 @@ class LandmarkTerm:
         error = np.median(np.linalg.norm(misses[self.known], axis=1)) / self.model.width
         doubt = np.hypot(np.median(self.noise), 0.3 if self.known.sum() < 20 else 0)
         return replace(fit, residual=residual, error=float(error), doubt=float(doubt))
+
+    def _placed(self, yaw: float, weights: np.ndarray) -> tuple[float, Camera]:
+        """The weighted squared miss of the mean head at this yaw, and its best camera."""
+        camera = Camera(1.0, np.zeros(2), rotation_matrix(yaw))
+        flat, seen = camera.project(self.probes.mean)[:, :2] @ (1, -1j), self.points @ (1, -1j)
+        x, y = flat - weights @ flat, seen - weights @ seen
+        gain = (weights @ (x.conj() * y)) / (weights @ np.abs(x) ** 2)
+        shift = weights @ (seen - gain * flat)
+        rotation = rotation_matrix(yaw, 0, np.degrees(np.angle(gain)))
+        camera = Camera(float(abs(gain)), np.array([shift.real, -shift.imag]), rotation)
+        return float(weights @ np.abs(gain * x - y) ** 2), camera
 
     def _root_weights(self, misses: np.ndarray, spread: np.ndarray) -> np.ndarray:
         limit = 2 * np.hypot(self.spread, self.noise)

@@ -6,7 +6,6 @@ from facetex.head.fit import Fit
 from facetex.head.fitting import LandmarkTerm
 from facetex.head.model import HeadModel
 from facetex.head.tables import landmark_table
-from facetex.imaging.camera import Camera, rotation_matrix
 
 NARROWEST_EYES = 0.43
 """Eyes that are closer than this share of their height above the mouth mean a profile."""
@@ -38,14 +37,7 @@ class ProfileTerm(LandmarkTerm):
     def first_guess(self) -> Fit:
         """The mean head in profile, placed by a similarity in the image."""
         weights = np.asarray(self.noise) ** -1 / (np.asarray(self.noise) ** -1).sum()
-        camera = Camera(1.0, np.zeros(2), rotation_matrix(self.side * YAW))
-        flat, seen = camera.project(self.probes.mean)[:, :2] @ (1, -1j), self.points @ (1, -1j)
-        x, y = flat - weights @ flat, seen - weights @ seen
-        gain = (weights @ (x.conj() * y)) / (weights @ np.abs(x) ** 2)
-        shift = weights @ (seen - gain * flat)
-        rotation = rotation_matrix(self.side * YAW, 0, np.degrees(np.angle(gain)))
-        offset = np.array([shift.real, -shift.imag])
-        return Fit.of(self.model, Camera(float(abs(gain)), offset, rotation))
+        return Fit.of(self.model, self._placed(self.side * YAW, weights)[1])
 
     def slide(self, fit: Fit) -> None:
         """Nothing slides: the hidden points are distrusted from the start."""

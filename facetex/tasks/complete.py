@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from facetex.clutter.find import find_clutter
+from facetex.clutter.find import LEAST_WIDTH, find_clutter
 from facetex.clutter.whiskers import beard_zone
 from facetex.database.database import Database
 from facetex.errors import InputError
@@ -21,8 +21,8 @@ from facetex.io.files import PathLike
 from facetex.io.images import ImageSource, Photo, read_mask, read_photo
 from facetex.tasks.covered import THIN, blanked, fit_around, rough_fit
 from facetex.tasks.fill import filled, wide_view
-from facetex.tasks.inputs import fit_people
-from facetex.tasks.load import load_database
+from facetex.tasks.inputs import BOX_DOUBT, drawn_in, fit_people
+from facetex.tasks.load import Subjects, load_database
 from facetex.tasks.locate import sight_faces
 from facetex.tasks.own_pixels import NARROWEST, OwnPixels, with_own_pixels
 from facetex.tasks.result import Face
@@ -42,6 +42,7 @@ def complete(
     *,
     mask: ImageSource | None = None,
     frontal: bool = False,
+    exclude: Subjects = (),
     method: str = "default",
     landmarks: Any = None,
     box: Any = None,
@@ -60,6 +61,7 @@ def complete(
         it is ever read. By default glasses, facial hair and solid covers are looked for.
     frontal : give the completed head seen from the front, instead of the photo. Facial hair is
         then part of the head, and stays unless it is masked.
+    exclude : a subject, or several, to leave out of the database.
     method : "default", or as published: "paper" (normalised) and "paper-basic".
     landmarks, box, face, fit : where the face is, as in `super_resolve`.
     options : the method's own: ``detail``, ``alpha``, ``iterations``, ``symmetry``, ``seed``...
@@ -70,7 +72,7 @@ def complete(
     hidden = None if mask is None else read_mask(mask, photo.shape)
     if hidden is not None and hidden.all():
         raise InputError("the mask covers the whole photo; white is what gets replaced")
-    database = load_database(database)
+    database = load_database(database, exclude)
     if method != "default" and database.layout.symmetric:
         options.setdefault("symmetry", PAPER_SYMMETRY)
     where = {"landmarks": landmarks, "box": box, "face": face}
@@ -120,7 +122,9 @@ def _located(
     if hidden is None:
         hidden, shaven = np.zeros(photo.shape, bool), _clean_shaven(database)
         for first in fits or [rough_fit(photo, database, seen) for seen in sightings]:
-            view = wide_view(photo, first)
+            if first.doubt > BOX_DOUBT and first.width >= LEAST_WIDTH:
+                logger.warning("From a box, clutter may be misjudged: give --mask or --landmarks")
+            view = wide_view(photo, drawn_in(photo, first, database))
             hidden[view.window] |= find_clutter(view, shaven, shave=shave)
         source = blanked(photo, hidden)
     fits = fits or [fit_around(source, hidden, database, seen, exact=given) for seen in sightings]

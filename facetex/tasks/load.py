@@ -2,6 +2,7 @@
 
 import os
 import zipfile
+from collections.abc import Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -23,29 +24,18 @@ from facetex.tasks.gather import assemble_database, build_from_files
 NAMES = ("london", "studio", "auto")
 LONDON_VERSION = 2
 """Part of the cached file's name: raise it when fitting or sampling changes the textures."""
+Subjects = str | int | Sequence[str | int] | None
 
 
-def load_database(source: PathLike | Database = "london") -> Database:
-    """The database "london", "studio", or the one in a file.
+def load_database(source: PathLike | Database = "london", exclude: Subjects = ()) -> Database:
+    """The database "london", "studio", or the one in a file, less the subjects to ``exclude``.
 
     "london" is downloaded on first use. "auto" never downloads: it is london if its files are at
     hand, else the studio.
     """
-    if isinstance(source, Database):
-        return source
-    if source in NAMES and zipfile.is_zipfile(source):
-        raise DataError(
-            f"{source} names a built-in database and a file; write ./{source} for yours"
-        )
-    if source == "auto":
-        source = "london" if london.at_hand() else "studio"
-    if source == "london":
-        path = built(f"london-{LONDON_VERSION}.facetex", _build_london)
-    elif source == "studio":
-        path = built(f"studio-{studio.VERSION}.facetex", _build_studio)
-    elif not (path := Path(source)).is_file():
-        raise DataError(f"{source}: no such database; give london, studio or a database file")
-    return _opened(path.resolve(), os.stat(path).st_mtime_ns)
+    database = source if isinstance(source, Database) else _found(source)
+    left_out = [exclude] if isinstance(exclude, str | int) else list(exclude or ())
+    return database.without(*left_out) if left_out else database
 
 
 def studio_model() -> HeadModel:
@@ -64,6 +54,22 @@ def studio_database(model: HeadModel, subjects: tuple[str, ...] = studio.SUBJECT
             examples.append((entry(light), to_bytes(subject.texture(light)), subject.skin))
     # As in the paper there are no mirror images: the left light's is already there, on the right.
     return assemble_database("studio", model, examples, mirrored=False)
+
+
+def _found(source: PathLike) -> Database:
+    if source in NAMES and zipfile.is_zipfile(source):
+        raise DataError(
+            f"{source} names a built-in database and a file; write ./{source} for yours"
+        )
+    if source == "auto":
+        source = "london" if london.at_hand() else "studio"
+    if source == "london":
+        path = built(f"london-{LONDON_VERSION}.facetex", _build_london)
+    elif source == "studio":
+        path = built(f"studio-{studio.VERSION}.facetex", _build_studio)
+    elif not (path := Path(source)).is_file():
+        raise DataError(f"{source}: no such database; give london, studio or a database file")
+    return _opened(path.resolve(), os.stat(path).st_mtime_ns)
 
 
 @lru_cache(maxsize=2)

@@ -19,7 +19,7 @@ from facetex.inference.symmetry import Symmetric, evenly_lit, is_turned, near_si
 from facetex.io.files import PathLike
 from facetex.io.images import ImageSource, Photo
 from facetex.tasks.inputs import fit_people, read_photos
-from facetex.tasks.load import load_database
+from facetex.tasks.load import Subjects, load_database
 from facetex.tasks.locate import UnfittedPhoto
 from facetex.tasks.own_pixels import NARROWEST, with_own_pixels
 from facetex.tasks.result import Face
@@ -31,6 +31,7 @@ def reconstruct(
     images: ImageSource | Sequence[ImageSource],
     database: Database | PathLike = "london",
     *,
+    exclude: Subjects = (),
     method: str = "default",
     landmarks: Any = None,
     box: Any = None,
@@ -47,6 +48,7 @@ def reconstruct(
     Parameters
     ----------
     images : paths or arrays, or one of them.
+    exclude : a subject, or several, to leave out of the database.
     method : "default", or as published: "paper" (normalised) and "paper-basic".
     landmarks, box, face, fit : where the face is, as in `super_resolve`; an item for each image.
     options : the method's own: ``detail``, ``alpha``, ``iterations``, ``symmetry``, ``seed``...
@@ -54,7 +56,7 @@ def reconstruct(
     if face == "all":
         raise InputError("reconstruct makes one head: choose a face by its rank, not 'all'")
     options, photos = checked_options(method, options), read_photos(images)
-    database = load_database(database)
+    database = load_database(database, exclude)
     photos, fits = _fitted(photos, database, landmarks=landmarks, box=box, face=face, fit=fit)
     views = tuple(map(View.of, photos, fits))
     lone = len(views) == 1 and views[0].fit.width >= NARROWEST and is_turned(views[0])

@@ -25,7 +25,7 @@ from facetex.keypoints.bank import EXAMPLES, Bank
 from facetex.keypoints.matching import Matches, match_placed
 from facetex.keypoints.store import load_bank
 from facetex.keypoints.warp import SIZE, Similarity
-from facetex.tasks.load import load_database
+from facetex.tasks.load import Subjects, load_database
 from facetex.tasks.own_pixels import with_own_pixels
 from facetex.tasks.result import Face
 from facetex.tasks.seeding import ROUGH, refitted, searched, seeded_fits, sighted
@@ -53,6 +53,7 @@ def restore(
     image: ImageSource,
     database: Database | PathLike = "london",
     *,
+    exclude: Subjects = (),
     method: str = "default",
     landmarks: Any = None,
     box: Any = None,
@@ -68,6 +69,7 @@ def restore(
 
     Parameters
     ----------
+    exclude : a subject, or several, to leave out of the database.
     method : "default" replaces only what is damaged; "paper" redraws the inner face as published.
     landmarks, box, face, fit : where the face is, as in `super_resolve`.
     mask : white where the photo is damaged; by default that is found.
@@ -76,7 +78,7 @@ def restore(
     """
     options, photo = _checked(method, kappa=kappa, patch=patch), read_photo(image)
     marked = None if mask is None else read_mask(mask, photo.shape)
-    database = load_database(database)
+    database = load_database(database, exclude)
     bank = partial(load_bank, database, examples, seed)
     fits = seeded_fits(photo, database, bank, landmarks=landmarks, box=box, face=face, fit=fit)
     canvas = _Canvas.of(photo, marked)

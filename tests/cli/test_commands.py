@@ -36,7 +36,7 @@ def calls(tmp_path, monkeypatch):
             raise NoFaceError("no face found")
         logging.getLogger("facetex.tasks").info("working")
         if name == "load_database":
-            return Database(arguments[0])
+            return Database("-".join([arguments[0], *arguments[1]]))
         return SimpleNamespace(save=lambda path: write_image(f"{path}.png", np.zeros((1, 1))))
 
     names = "load_database super_resolve complete reconstruct restore build_database evaluate"
@@ -47,8 +47,7 @@ def calls(tmp_path, monkeypatch):
 
 
 class Database(str):
-    def without(self, *subjects):
-        return Database("-".join([self, *subjects]))
+    """Stands for a database: its name, then the subjects left out."""
 
 
 def status(line):

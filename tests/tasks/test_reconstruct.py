@@ -163,3 +163,12 @@ def test_the_target_compares_with_the_best_single_view():
     row = {"Method": "Default, blind", "Colours": "plain", "Front": 5.0, "Left": 4.0, "Right": 9.0}
     for joint, met in ((3.9, "yes"), (4.1, "no")):
         assert [line["Met"] for line in views.targets([row | {views.JOINT: joint}])] == [met]
+
+
+def test_without_the_networks_a_loose_box_is_drawn_onto_the_features(small, monkeypatch):
+    monkeypatch.setattr("facetex.datasets.sources.at_hand", lambda _: False)
+    truth = ft.portrait(small, "007")
+    face = ft.reconstruct(ft.degrade(truth.image, 4), small, exclude="007", box=(24, 25, 48, 62))
+    misses = (face.fit.scaled(4).points - truth.fit.points)[small.model.face, :2]
+    assert np.linalg.norm(misses, axis=1).mean() < 0.4 * truth.fit.camera.scale
+    assert "007" not in face.database.subjects
