@@ -73,7 +73,7 @@ def complete(
     if hidden is not None and hidden.all():
         raise InputError("the mask covers the whole photo; white is what gets replaced")
     database = load_database(database, exclude)
-    if method != "default" and database.layout.symmetric:
+    if method.startswith("paper") and database.layout.symmetric:
         options.setdefault("symmetry", PAPER_SYMMETRY)
     where = {"landmarks": landmarks, "box": box, "face": face}
     blank, hidden, fits = _located(photo, hidden, database, fit, where, shave=not frontal)
