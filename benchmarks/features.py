@@ -16,7 +16,7 @@ import nbformat
 from nbformat.v4 import new_code_cell, new_notebook
 
 import facetex as ft
-from benchmarks.harness import Cost, Row, cost, python, read_tables, side_by_side
+from benchmarks.harness import Cost, Row, peak_memory, python, read_tables, side_by_side
 from benchmarks.inputs import database, others, photo, saved, subject
 from facetex.datasets.clutter import cluttered
 from facetex.datasets.portraits import Portrait
@@ -65,7 +65,7 @@ def rows() -> Iterator[Row]:
         for width in feature.small, LARGE:
             with TemporaryDirectory() as folder:
                 job = Job(feature, width, Path(folder))
-                work, called = f"`{feature.name}`, {width:,} px", job.function(warm_up=not small)
+                work, called = f"`{feature.name}`, {width:,} px", job.function(1 if small else 2)
                 if small is None:
                     small = called
                     yield called.row(f"{work}: function", "R", side_by_side(read_tables)[0])
@@ -89,9 +89,14 @@ class Job:
         if landmarks:
             self.options["landmarks"] = landmarks if several else landmarks[0]
 
-    def function(self, *, warm_up: bool) -> Cost:
+    def function(self, repeats: int) -> Cost:
+        """Timed apart from the tracing of its memory, which the other two do not bear."""
         call = partial(getattr(ft, self.task), self.images, others(), **self.options)
-        return cost(lambda: call().save(self.output), warm_up=warm_up)
+
+        def work() -> None:
+            call().save(self.output)
+
+        return Cost(side_by_side(work, repeats=repeats)[0], peak_memory(work))
 
     def command(self) -> Cost:
         name = self.task.replace("_", "-")
