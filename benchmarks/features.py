@@ -22,8 +22,9 @@ from facetex.datasets.clutter import cluttered
 from facetex.datasets.portraits import Portrait
 
 TINY, SMALL, LARGE = 12, 200, 600
+PARAMETERS = ("task", "images", "database", "subject", "options", "output")
 CELLS = (
-    "task = images = database = subject = options = output = None",
+    "\n".join(f"{name} = None" for name in PARAMETERS),
     "import facetex as ft",
     "face = getattr(ft, task)(images, ft.load_database(database).without(subject), **options)",
     "face.save(output)\nface",
