@@ -1,1 +1,1 @@
-"""Triangle meshes: geodesics, segmentation, remeshing and Poisson solves. Knows nothing of faces."""
+"""Triangle meshes: geodesics, segmentation, remeshing and Poisson solves."""
