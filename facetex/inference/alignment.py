@@ -21,6 +21,7 @@ from facetex.inference.evidence import Evidence, gather_evidence
 from facetex.inference.prior import OPPONENT
 from facetex.inference.quality import assessed_evidence
 from facetex.inference.regression import Motion, solve_weights, texture_from
+from facetex.threads import serial_blas
 
 LEAST_DOUBT, VAGUENESS, SHIFT = 0.05, 5.0, 0.5
 """Landmarks err together: each counts as this many times the doubt off, and all shift at once."""
@@ -33,6 +34,7 @@ NOISY = 4.5
 CELLS_ACROSS = 44
 
 
+@serial_blas()
 def align(view: View, database: Database, *, shared: bool = False) -> Fit:
     """The most probable fit near the view's, given its pixels and the fit's ``doubt``.
 

@@ -17,6 +17,7 @@ from facetex.inference.quality import assessed_evidence
 from facetex.inference.selection import Selection, check_weights, choose
 from facetex.mesh.mesh import interpolation
 from facetex.mesh.stitch import smoothed
+from facetex.threads import serial_blas
 
 DETAIL = 0.85
 CANDIDATES, PROBE_STEP, OVERLAP_STEP = 16, 17, 7
@@ -61,6 +62,7 @@ class Posterior:
         change = self.selection.texture(blend=self.database.layout.feathering) - self.mean
         return change - mesh.to_samples(smoothed(mesh, change[: len(mesh.vertices)], DETAIL_ROUNDS))
 
+    @serial_blas()
     def texture(self, view: int = 0, *, strength: float = 1.0) -> np.ndarray:
         """The whole ``(F, 3)`` texture, in one view's colours; ``strength`` scales its detail."""
         own, first = self.evidence[view], self.evidence[0]
@@ -89,6 +91,7 @@ class Posterior:
         return replace(self, weights=tuple(weights))
 
 
+@serial_blas()
 def solve_posterior(
     views: Sequence[View],
     database: Database,

@@ -14,6 +14,7 @@ from scipy.linalg import cho_factor, lapack
 from facetex.database.database import Database
 from facetex.inference.evidence import Evidence
 from facetex.inference.prior import OPPONENT, lattice, light_features, weight_covariance
+from facetex.threads import serial_blas
 
 BLOCK, SMALL_BLOCK = 300, 100
 """Up to this many pixels a view is solved exactly; beyond it, blocks precondition the iteration."""
@@ -49,6 +50,7 @@ def solve_robustly(views: Sequence[Evidence], database: Database) -> list[np.nda
     return solve_weights(views, database) if sum(view.reweigh() for view in views) else weights
 
 
+@serial_blas()
 def sample_weights(views: Sequence[Evidence], database: Database, seed: int) -> list[np.ndarray]:
     """A draw from the posterior: a draw from the prior, corrected by the pixels that it misses."""
     covariance, random = _prior(views, database), np.random.default_rng(seed)

@@ -13,6 +13,7 @@ from facetex.imaging.formation import Observation
 from facetex.inference import costs
 from facetex.inference.belief import Beliefs, min_sum
 from facetex.inference.normalisation import Normalisation, normalise
+from facetex.threads import serial_blas
 
 FULL_TABLES = 256
 """Up to this many examples every label competes; beyond it, each patch keeps its best."""
@@ -50,6 +51,7 @@ class Selection:
         return self.database.examples.mosaic(blend, labels, *affine).clip(0, 1)
 
 
+@serial_blas()
 def select_patches(
     views: Sequence[Observation],
     database: Database,

@@ -26,6 +26,7 @@ from facetex.tasks.load import Subjects, load_database
 from facetex.tasks.locate import sight_faces
 from facetex.tasks.own_pixels import NARROWEST, OwnPixels, with_own_pixels
 from facetex.tasks.result import Face
+from facetex.threads import serial_blas
 
 logger = logging.getLogger(__name__)
 
@@ -36,6 +37,7 @@ SHAVED_AREA = 2.0
 """Square centimetres of the upper lip, chin and jaw from which a hole is filled clean-shaven."""
 
 
+@serial_blas()
 def complete(
     image: ImageSource,
     database: Database | PathLike = "london",

@@ -22,6 +22,7 @@ from facetex.head.profile import ProfileTerm, profile_side
 from facetex.head.tables import landmark_table
 from facetex.io.images import Photo
 from facetex.io.landmarks import parse_box, read_landmarks
+from facetex.threads import serial_blas
 
 logger = logging.getLogger(__name__)
 
@@ -98,6 +99,7 @@ def sight_faces(
     return [_sighting(photo, model, found)]
 
 
+@serial_blas()
 def fit_sightings(
     photos: Sequence[Photo],
     model: HeadModel,

@@ -23,10 +23,12 @@ from facetex.tasks.load import Subjects, load_database
 from facetex.tasks.locate import UnfittedPhoto
 from facetex.tasks.own_pixels import NARROWEST, with_own_pixels
 from facetex.tasks.result import Face
+from facetex.threads import serial_blas
 
 logger = logging.getLogger(__name__)
 
 
+@serial_blas()
 def reconstruct(
     images: ImageSource | Sequence[ImageSource],
     database: Database | PathLike = "london",

@@ -20,8 +20,10 @@ from facetex.tasks.inputs import fit_people, read_photos
 from facetex.tasks.load import Subjects, load_database
 from facetex.tasks.own_pixels import OwnPixels, with_own_pixels
 from facetex.tasks.result import Face
+from facetex.threads import serial_blas
 
 
+@serial_blas()
 def super_resolve(
     images: ImageSource | Sequence[ImageSource],
     database: Database | PathLike = "london",
