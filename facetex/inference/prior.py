@@ -35,11 +35,13 @@ class Lattice:
     """The weight fields, held at ``nodes`` ``(J, 3)`` and interpolated by ``windows`` ``(F, J)``.
 
     ``traits`` ``(F, 5)`` has each sample's normal, and whether it is on, and near, the narrow face.
+    ``vertex_windows`` is the first N rows of ``windows``.
     """
 
     nodes: np.ndarray
     windows: sparse.csr_array
     traits: np.ndarray
+    vertex_windows: sparse.csr_array
 
 
 @lru_cache(maxsize=4)
@@ -48,8 +50,8 @@ def lattice(model: HeadModel) -> Lattice:
     heights, centres = bumps(model.rest, 1.3, 1.7)
     windows = sparse.diags_array(1 / heights.sum(axis=1)) @ heights.tocsr()
     traits = np.column_stack([model.normals, model.face, near_face(model)]).astype(np.float32)
-    upsampling = model.mesh.upsampling
-    return Lattice(model.rest[centres], upsampling @ windows, upsampling @ traits)
+    windows, traits = model.mesh.upsampling @ windows, model.mesh.upsampling @ traits
+    return Lattice(model.rest[centres], windows, traits, windows[: len(model.rest)])
 
 
 @lru_cache(maxsize=4)

@@ -98,7 +98,7 @@ def texture_from(
     vertices, colours = len(mesh.vertices), evidence.normalisation
     mix = weights[:, :count] / np.float32(count**0.5)
     mix += 1 / count - mix.mean(axis=1, keepdims=True)
-    windows = grid.windows[:vertices]
+    windows = grid.vertex_windows
     texture = database.examples.combine(windows if coarse else grid.windows, mix, colours.gain)
     smooth = windows @ np.hstack([mix @ colours.offset.T, weights[:, count:]])
     offset, light = smooth[:, :3], smooth[:, 3:]
@@ -123,10 +123,8 @@ def _preconditioner(
     for view in views:
         count, independent = len(view.dual), view.independent
         for rows in np.array_split(np.arange(count), 1 if count <= BLOCK else count // SMALL_BLOCK):
-            places, matrix = (
-                (3 * rows + np.arange(3)[:, None]).ravel(),
-                view.covariance(rows, prior),
-            )
+            places = (3 * rows + np.arange(3)[:, None]).ravel()
+            matrix = view.covariance(rows, prior)
             if motion is not None:
                 local = motion.bumps[places]
                 local = local[:, np.unique(local.indices)].toarray()

@@ -24,7 +24,7 @@ from facetex.tasks.fill import filled, wide_view
 from facetex.tasks.inputs import BOX_DOUBT, drawn_in, fit_people
 from facetex.tasks.load import Subjects, load_database
 from facetex.tasks.locate import sight_faces
-from facetex.tasks.own_pixels import NARROWEST, OwnPixels, with_own_pixels
+from facetex.tasks.own_pixels import NARROWEST, with_own_pixels, without_own_pixels
 from facetex.tasks.result import Face
 from facetex.threads import serial_blas
 
@@ -93,8 +93,7 @@ def complete(
         if frontal:
             return replace(head, estimate=whole).render()
         canvas, hole = blank.pixels, hidden.copy()
-        first = whole.base if isinstance(whole, OwnPixels) else whole
-        for view, its in zip(views, [first, *others], strict=True):
+        for view, its in zip(views, [without_own_pixels(whole), *others], strict=True):
             _fill(canvas, hole, view, its)
         return canvas
 

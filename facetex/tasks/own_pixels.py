@@ -31,6 +31,11 @@ def with_own_pixels(
     return OwnPixels(estimate, tuple(views), tuple(sharp), tuple(photos)) if sharp else estimate
 
 
+def without_own_pixels(estimate: Estimate) -> Estimate:
+    """The estimate that was given to `with_own_pixels`."""
+    return estimate.base if isinstance(estimate, OwnPixels) else estimate
+
+
 @dataclass(frozen=True, eq=False)
 class OwnPixels(Overlay):
     """An estimate that shows only where no sharp view does.

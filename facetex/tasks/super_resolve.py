@@ -18,7 +18,7 @@ from facetex.io.images import ImageSource, Photo, check_output_size
 from facetex.tasks.compose import layer_of, paste
 from facetex.tasks.inputs import fit_people, read_photos
 from facetex.tasks.load import Subjects, load_database
-from facetex.tasks.own_pixels import OwnPixels, with_own_pixels
+from facetex.tasks.own_pixels import with_own_pixels, without_own_pixels
 from facetex.tasks.result import Face
 from facetex.threads import serial_blas
 
@@ -69,8 +69,7 @@ def super_resolve(
     def draw(estimate: Estimate, canvas: np.ndarray | None = None) -> np.ndarray:
         canvas = image.copy() if canvas is None else canvas
         canvas[window] = behind
-        estimate = estimate.base if isinstance(estimate, OwnPixels) else estimate
-        paste(canvas, layer_of(view, estimate, zoom), view.origin, scale)
+        paste(canvas, layer_of(view, without_own_pixels(estimate), zoom), view.origin, scale)
         if photo.grey:
             canvas[:] = greyed(canvas)
         return canvas
