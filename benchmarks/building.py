@@ -17,10 +17,10 @@ from benchmarks.harness import Cost, Row, cost, peak_memory, side_by_side
 from benchmarks.inputs import NEEDS_DATA, database, real
 from facetex.database.overlaps import overlap_terms
 from facetex.datasets import london
+from facetex.datasets.gather import MOST_THREADS, build_from_files
 from facetex.evaluation.protocol import split
+from facetex.fitting.locate import find_landmarks
 from facetex.io.images import read_photo
-from facetex.tasks.gather import MOST_THREADS, build_from_files
-from facetex.tasks.locate import sight_faces
 
 SUBJECTS = 4
 
@@ -58,7 +58,7 @@ def build_row(work: str) -> Row:
     def sight() -> None:
         with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
             paths = chain(*photos.values())
-            list(pool.map(lambda path: sight_faces(read_photo(path), model, face=1), paths))
+            list(pool.map(lambda path: find_landmarks(read_photo(path), model, face=1), paths))
 
     (theirs,) = side_by_side(sight, repeats=2)
     return cost(build).row(work, "decoding and the networks", theirs, at_most=15)

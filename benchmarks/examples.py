@@ -29,7 +29,7 @@ def rows() -> Iterator[Row]:
     many = multiplied(few, TIMES)
     for method in METHODS:
         errors = [error(one, method, tested) for one in (many, few)]
-        yield held(many, method).grown(
+        yield held(many, method).dilate(
             f"{len(many):,} examples, {method}",
             f"{len(few)} examples",
             held(few, method),

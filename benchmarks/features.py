@@ -18,7 +18,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 import facetex as ft
 from benchmarks.harness import Cost, Row, peak_memory, python, read_tables, side_by_side
 from benchmarks.inputs import database, others, photo, saved, subject
-from facetex.datasets.clutter import cluttered
+from facetex.datasets.occluders import occluded
 from facetex.datasets.portraits import Portrait
 
 TINY, SMALL, LARGE = 12, 200, 600
@@ -45,7 +45,7 @@ class Feature:
         for view in self.views:
             one = photo(width, view)
             if self.clutter:
-                one = replace(one, image=cluttered(one.image, one.fit, self.clutter)[0])
+                one = replace(one, image=occluded(one.image, one.fit, self.clutter)[0])
             yield one
 
     def options(self, width: int) -> dict[str, object]:
@@ -72,7 +72,7 @@ def rows() -> Iterator[Row]:
                     yield called.row(f"{work}: function", "R", side_by_side(read_tables)[0])
                 else:
                     pixels = round((width / feature.small) ** 2)
-                    yield called.grown(f"{work}: function", f"{feature.small} px", small, pixels)
+                    yield called.dilate(f"{work}: function", f"{feature.small} px", small, pixels)
                 for name, run in ("command", job.command), ("papermill", job.notebook):
                     yield run().row(f"{work}: {name}", "the function", called.seconds)
 

@@ -22,14 +22,14 @@ def rows() -> Iterator[Row]:
     views = [photo(FACE_WIDTH, side * yaw) for yaw in YAWS for side in (1, -1)]
     two = reconstructed(views[:2], warm_up=True)
     work = f"`ft.reconstruct`, {len(views)} views at {FACE_WIDTH} px"
-    yield reconstructed(views).grown(work, "2 views", two, len(YAWS))
+    yield reconstructed(views).dilate(work, "2 views", two, len(YAWS))
 
     small = enlarged(photo(250), 2, warm_up=True)
     work = "`ft.super_resolve` by 2, a 1,000 px face"
-    yield enlarged(photo(1000), 2).grown(work, "a 250 px face", small, 16)
+    yield enlarged(photo(1000), 2).dilate(work, "a 250 px face", small, 16)
 
     small, large = (enlarged(framed(photo(48), shape), 1) for shape in (SMALL_PHOTO, LARGE_PHOTO))
-    yield large.grown("`ft.super_resolve` by 1, a 48 px face in 50 megapixels", "in 2", small, 25)
+    yield large.dilate("`ft.super_resolve` by 1, a 48 px face in 50 megapixels", "in 2", small, 25)
 
 
 def reconstructed(views: list[Portrait], warm_up: bool = False) -> Cost:

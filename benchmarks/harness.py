@@ -91,7 +91,7 @@ class Cost:
         """This cost beside a reference."""
         return Row(work, self.seconds, beside, beside_seconds, peak_bytes=self.peak_bytes, **fields)
 
-    def grown(
+    def dilate(
         self,
         work: str,
         beside: str,

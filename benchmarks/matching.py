@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 
 from benchmarks.harness import Row, peak_memory, side_by_side
+from facetex.datasets.load import load_database
 from facetex.evaluation.keypoints import Trial
 from facetex.evaluation.protocol import split
 from facetex.keypoints.bank import sift
 from facetex.keypoints.matching import LOWE_RATIO, nearest_in_each
 from facetex.keypoints.store import load_bank
-from facetex.tasks.load import load_database
 
 
 def rows() -> Iterator[Row]:

@@ -11,9 +11,10 @@ import facetex as ft
 from facetex.batch.execute import THREAD_VARIABLES
 from facetex.database.store import save_database
 from facetex.datasets import london as london_set
-from facetex.datasets import sources, studio
-from facetex.datasets.cache import built
-from facetex.tasks.load import studio_database
+from facetex.datasets import studio
+from facetex.datasets.load import studio_database
+from facetex.io import sources
+from facetex.io.cache import built
 
 
 def pytest_configure(config):

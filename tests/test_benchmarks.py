@@ -43,7 +43,7 @@ def test_work_that_cannot_run_says_so():
     [(9, 900, True, True), (11, 900, True, False), (9, 1100, True, False), (9, 900, False, False)],
 )
 def test_growth_bounds_both_time_and_memory(seconds, peak, correct, met):
-    row = harness.Cost(seconds, peak).grown(
+    row = harness.Cost(seconds, peak).dilate(
         "Many", "few", harness.Cost(1, 100), 10, correct=correct
     )
     assert row.met is met

@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 import facetex as ft
-from facetex.datasets.sources import cache_folder
+from facetex.io.sources import cache_folder
 
 pytestmark = pytest.mark.slow
 

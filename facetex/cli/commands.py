@@ -19,7 +19,7 @@ def photo(task: str, **options: Any) -> None:
 
 def fetch() -> None:
     """Get and check the source data, and say where it is."""
-    from facetex.datasets import sources
+    from facetex.io import sources
 
     for group, path in sources.fetch().items():
         print(f"{group}: {path}")

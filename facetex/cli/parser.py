@@ -67,7 +67,7 @@ def build_parser() -> argparse.ArgumentParser:
 def _add_photo_commands(command: Callable[[str, str], argparse.ArgumentParser]) -> None:
     enlarge = command("super-resolve", "Enlarge a small face, from one or more views of it.")
     enlarge.add_argument("--scale", type=_positive, required=True, help="how many times as large")
-    complete = command("complete", "Remove glasses or other clutter, or fill the hidden side.")
+    complete = command("complete", "Remove glasses or other occlusion, or fill the hidden side.")
     complete.add_argument("--frontal", action="store_true", help="render the face from the front")
     reconstruct = command("reconstruct", "Make an ear-to-ear 3D head from views of one person.")
     restore = command("restore", "Rebuild a damaged face from matched keypoints.")

@@ -1,1 +1,1 @@
-"""The data sets: downloads, the ICT head, the London Set and the studio."""
+"""The data sets: ICT, London, the studio and a user's folder; building and loading a database."""

@@ -11,10 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from facetex.datasets.cache import cached_head
 from facetex.errors import DataError, FacetexError, InputError
 from facetex.head.adopt import RawModel, adopt_head
-from facetex.head.assemble import VERTEX_COUNT
+from facetex.head.assemble import VERTEX_COUNT, cached_head
 from facetex.head.model import HeadModel
 from facetex.io.files import PathLike
 

@@ -14,15 +14,17 @@ from scipy.interpolate import PchipInterpolator
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
 
-from facetex.datasets import london, sources
-from facetex.head import bias, tables
+from facetex.datasets import london
+from facetex.fitting.landmarks import fit_landmarks
+from facetex.head import tables
 from facetex.head.fit import Fit
-from facetex.head.fitting import fit_landmarks
 from facetex.head.model import HeadModel
-from facetex.head.networks import Networks
 from facetex.imaging.resample import degrade, shrink
+from facetex.io import sources
 from facetex.io.images import read_photo
 from facetex.io.landmarks import read_landmarks
+from facetex.networks import bias
+from facetex.networks.landmarker import Networks
 
 # iBUG point: template point.
 SAME = {0: 109, 2: 111, 3: 125, 5: 126, 6: 127, 7: 128, 8: 129, 9: 130, 10: 131, 11: 132}

@@ -8,9 +8,9 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
-from facetex.datasets import sources
 from facetex.head.assemble import VERTEX_COUNT, assemble_head
 from facetex.head.model import HeadModel
+from facetex.io import sources
 from facetex.mesh.mesh import Mesh, edge_graph, interpolation
 
 VERSION = 1

@@ -4,9 +4,9 @@ import csv
 from functools import cache
 from pathlib import Path
 
-from facetex.datasets import sources
-from facetex.datasets.cache import cached_head
+from facetex.head.assemble import cached_head
 from facetex.head.model import HeadModel
+from facetex.io import sources
 
 _FOLDERS = {
     "front": ("neutral_front", 3),

@@ -14,7 +14,7 @@ from facetex.imaging.camera import Camera, rotation_matrix
 from facetex.imaging.resample import enlarge, shrink
 from facetex.inference.pca import pca_texture
 from facetex.io.images import read_photo, to_bytes
-from facetex.tasks.compose import paste, rendered
+from facetex.rendering.compose import paste, rendered
 
 GALLERY_SIZE, GALLERY_WIDTH, YAW_STEP = 320, 192, 15
 """Training faces are drawn this many pixels square, this wide, and at multiples of this yaw."""

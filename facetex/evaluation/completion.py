@@ -7,8 +7,7 @@ from zlib import crc32
 import numpy as np
 
 from facetex.database.database import Database
-from facetex.datasets import sources
-from facetex.datasets.clutter import KINDS, cluttered
+from facetex.datasets.occluders import KINDS, occluded
 from facetex.datasets.portraits import Portrait, portrait
 from facetex.errors import InputError, NoFaceError
 from facetex.evaluation.measure import Row
@@ -20,6 +19,7 @@ from facetex.head.model import HeadModel
 from facetex.head.view import View
 from facetex.inference.pca import pca_texture
 from facetex.inference.symmetry import near_side
+from facetex.io import sources
 from facetex.mesh.stitch import stitch
 from facetex.tasks.complete import complete
 from facetex.tasks.result import Face
@@ -105,7 +105,7 @@ def intersection_over_union(found: np.ndarray, truth: np.ndarray) -> float:
 def _removal(front: Portrait, others: Database, kind: str, seed: int) -> Row:
     image, covered = front.image, front.mask
     if kind != "none":
-        image, covered = cluttered(image, front.fit, kind, seed=seed)
+        image, covered = occluded(image, front.fit, kind, seed=seed)
     try:
         face = complete(image, others, fit=given_fit(front))
         result, found = face.image, np.asarray(face.mask)

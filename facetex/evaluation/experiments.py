@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from itertools import cycle, product
 
 from facetex.database.database import Database
-from facetex.datasets import london, sources
+from facetex.datasets import london
 from facetex.errors import InputError
 from facetex.evaluation.measure import Job
 from facetex.evaluation.protocol import HOLES, TUNED_ALPHA, Case, Scene, Study, split
+from facetex.io import sources
 from facetex.io.images import photos_in
 
 FACTORS = (4, 8, 16, 32)

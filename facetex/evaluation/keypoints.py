@@ -17,6 +17,7 @@ from facetex.evaluation.measure import Row
 from facetex.evaluation.protocol import split
 from facetex.evaluation.tables import mean, where
 from facetex.evaluation.targets import target
+from facetex.fitting.people import fit_people
 from facetex.imaging.resample import LUMINANCE, blurred, degrade
 from facetex.io.images import read_photo, to_bytes
 from facetex.keypoints.bank import Bank
@@ -25,7 +26,6 @@ from facetex.keypoints.model import MorphableModel
 from facetex.keypoints.paper import overlaid, reconstruct
 from facetex.keypoints.store import load_bank
 from facetex.keypoints.warp import SIZE, backward, forward, reference_places, selection
-from facetex.tasks.inputs import fit_people
 from facetex.tasks.restore import restore
 
 NOISE, BOX, NEAR = 20, 60, 4

@@ -11,10 +11,10 @@ from facetex.errors import NoFaceError
 from facetex.evaluation.measure import Row
 from facetex.evaluation.tables import mean, where
 from facetex.evaluation.targets import target
+from facetex.fitting.people import fit_people
 from facetex.head.fit import Fit
 from facetex.imaging.resample import blurred, degrade
 from facetex.io.images import read_photo
-from facetex.tasks.inputs import fit_people
 
 NEAR = 2
 """Millimetres: a fit is good if its outline is this near the real one on average."""

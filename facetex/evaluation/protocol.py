@@ -10,10 +10,10 @@ import numpy as np
 
 from facetex.database.database import Database
 from facetex.datasets.portraits import FACE_WIDTH, Portrait, framed, portrait
+from facetex.fitting.people import fit_people
 from facetex.head.tables import landmark_table
 from facetex.imaging.resample import degrade
 from facetex.io.images import read_photo
-from facetex.tasks.inputs import fit_people
 
 TUNED_ALPHA = 0.003
 """From the sweep on London's odd-numbered subjects: below this α the error stops falling."""

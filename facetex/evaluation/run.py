@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from facetex.database.database import Database
+from facetex.datasets.load import load_database
 from facetex.errors import InputError, check_whole
 from facetex.evaluation.experiments import EXPERIMENTS, OPEN, Plan, Unavailable
 from facetex.evaluation.measure import Job
@@ -15,7 +16,6 @@ from facetex.evaluation.runner import run_jobs
 from facetex.evaluation.summary import Evaluation
 from facetex.evaluation.tables import with_gains
 from facetex.io.files import PathLike, check_output
-from facetex.tasks.load import load_database
 
 logger = logging.getLogger(__name__)
 

@@ -9,7 +9,6 @@ from statistics import fmean
 import numpy as np
 
 from facetex.database.database import Database
-from facetex.datasets import sources
 from facetex.datasets.portraits import FACE_WIDTH, Portrait, portrait
 from facetex.errors import InputError, NoFaceError
 from facetex.evaluation.measure import Row
@@ -18,6 +17,7 @@ from facetex.evaluation.protocol import TUNED_ALPHA
 from facetex.evaluation.tables import grouped
 from facetex.evaluation.targets import target
 from facetex.imaging.resample import degrade
+from facetex.io import sources
 from facetex.tasks.reconstruct import reconstruct
 from facetex.tasks.result import Face
 

@@ -1,1 +1,1 @@
-"""The morphable head model, its landmarks, and fitting it to photos."""
+"""The 3D morphable model: its shape, regions and landmarks, a fit and a view of it."""

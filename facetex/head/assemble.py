@@ -1,11 +1,13 @@
 """Turn any morphable model's arrays into a `HeadModel`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from facetex.errors import InputError
 from facetex.head.model import HeadModel
+from facetex.io.archive import read_archive, write_archive
+from facetex.io.cache import built
 from facetex.mesh.flatten import texture_coordinates
 from facetex.mesh.mesh import Mesh
 from facetex.mesh.remesh import remesh
@@ -66,3 +68,9 @@ def assemble_head(
         mouth=carried(mouth, False),
         anchors=control.vertices[landmarks],
     )
+
+
+def cached_head(name: str, make: Callable[[], HeadModel]) -> HeadModel:
+    """A head model, assembled on first use."""
+    path = built(f"{name}.head", lambda path: write_archive(path, "head model", 1, *make().pack()))
+    return HeadModel.unpack(*read_archive(path, "head model", 1))

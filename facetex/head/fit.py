@@ -24,7 +24,7 @@ class Fit:
 
     ``residual`` is ``(C, 2)``: coefficients of `residual_basis`, along the camera's x and y.
     ``error`` is the landmarks' median distance from the linear model, as a share of face width.
-    ``doubt`` is how far, in centimetres, the features may be from where the fit has them.
+    ``landmark_sigma_cm`` is how far the features may be from where the fit has them.
     """
 
     model: HeadModel
@@ -33,7 +33,7 @@ class Fit:
     expression: np.ndarray
     residual: np.ndarray
     error: float = 0.0
-    doubt: float = 0.0
+    landmark_sigma_cm: float = 0.0
 
     @classmethod
     def of(
@@ -99,7 +99,7 @@ class Fit:
         return Fit.of(self.model, self.camera)
 
     def stepped(self, step: np.ndarray) -> "Fit":
-        """Add a step in pose, identity and expression, ordered as `Probes.linearise` has them."""
+        """Add a step in pose, identity and expression, ordered as in `SurfacePoints.linearise`."""
         camera = replace(
             self.camera,
             rotation=cv2.Rodrigues(step[:3].astype(float))[0] @ self.camera.rotation,
@@ -137,7 +137,7 @@ class Fit:
 
 
 @dataclass(frozen=True, eq=False)
-class Probes:
+class SurfacePoints:
     """A few points on the surface, with the rows of the model that move them."""
 
     mean: np.ndarray
@@ -145,7 +145,7 @@ class Probes:
     basis: sparse.csr_array
 
     @classmethod
-    def at(cls, model: HeadModel, points: sparse.csr_array) -> "Probes":
+    def at(cls, model: HeadModel, points: sparse.csr_array) -> "SurfacePoints":
         """The points given by a ``(P, N)`` interpolation from the vertices."""
         mean = points @ model.mesh.vertices
         return cls(mean, model.modes_at(points), points @ residual_basis(model))

@@ -19,7 +19,7 @@ GRID_WIDTH = 190
 SHARP_WIDTH = 128
 """From this face width on, a pixel is no larger than a vertex, so back-projection is enough."""
 CLEAR = 1.5
-"""The backdrop is read this many times the doubt away from the outline, where no face can be."""
+"""The backdrop is read this many times the sigma away from the outline, where no face can be."""
 SAMPLING_WIDTH = 320
 OPEN_MOUTH = 0.25
 """Centimetres between the lips from which the gap shows teeth, of which no example knows."""
@@ -134,7 +134,7 @@ class View:
     @cached_property
     def backdrop(self) -> tuple[np.ndarray, np.ndarray]:
         """What lies behind the head's outline, guessed from around it, and that guess's spread."""
-        reach = CLEAR * self.fit.doubt * self.fit.camera.scale
+        reach = CLEAR * self.fit.landmark_sigma_cm * self.fit.camera.scale
         clear = self.usable & (blurred(shrink(self.raster.mask, self.refinement), reach) < 0.03)
         moments = spread_inward(np.dstack([self.image, (self.image**2).sum(axis=2)]), clear)
         variance = moments[..., 3] - (moments[..., :3] ** 2).sum(axis=2)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from facetex.imaging.masks import around, grown
+from facetex.imaging.masks import around, dilate
 from facetex.imaging.resample import blurred
 from facetex.mesh.poisson import grid_edges, solve_poisson
 
@@ -49,7 +49,7 @@ def _membrane(values: np.ndarray, hole: np.ndarray, screening: float) -> np.ndar
         known = _resized((~hole[..., None]).astype(np.float32), size, cv2.INTER_AREA)
         coarse = _resized(values, size, cv2.INTER_AREA) / np.maximum(known, 1e-6)
         coarse = _membrane(coarse, known[..., 0] < 1e-6, 4 * screening)
-        free = hole & grown(~hole, 3)
+        free = hole & dilate(~hole, 3)
         deep = (hole & ~free)[..., None]
         start = np.where(deep, _resized(coarse, hole.shape[::-1], cv2.INTER_LINEAR), values)
     weights = np.where(free, np.float32(screening), np.inf).ravel()

@@ -11,16 +11,16 @@ def around(mask: np.ndarray, margin: int) -> tuple[slice, slice]:
     return np.s_[max(y - margin, 0) : y + height + margin, max(x - margin, 0) : x + width + margin]
 
 
-def grown(mask: np.ndarray, radius: float) -> np.ndarray:
+def dilate(mask: np.ndarray, radius: float) -> np.ndarray:
     """The pixels within ``radius`` of a mask; if that is negative, those so deep inside it."""
     if radius < 0:
-        return ~grown(~mask, -radius)
+        return ~dilate(~mask, -radius)
     return cv2.distanceTransform((~mask).astype(np.uint8), cv2.DIST_L2, 5) <= radius
 
 
 def closed(mask: np.ndarray, radius: float) -> np.ndarray:
     """The mask with every gap filled that a disc of this radius cannot enter."""
-    return mask | grown(grown(mask, radius), -radius)
+    return mask | dilate(dilate(mask, radius), -radius)
 
 
 def opened(mask: np.ndarray, radius: float) -> np.ndarray:

@@ -26,7 +26,7 @@ MISFIT, MISFIT_REACH, GRAIN = 0.016, 0.8, 0.004
 CHANNELS = np.array([1, 0.4, 0.4], np.float32)
 """The misfit in brightness and in the two colour differences."""
 BACKDROP, BACKDROP_CHANNELS = (0.1, 0.4), np.array([1, 0.15, 0.15], np.float32)
-"""The least doubt about what lies behind the outline: turned, and frontal, when hair does."""
+"""The least sigma about what lies behind the outline: turned, and frontal, when hair does."""
 USUAL = (3.5, 0.85)
 """χ² per value for a face like the examples, in profile and from the front, as they were lit."""
 OFF_FACE = 1.0
@@ -43,7 +43,7 @@ class Evidence:
     ----------
     inner : ``(n,)``, how wholly each pixel shows the narrow face.
     sharp : ``(n, 3, K)``, the examples as the view would show them without its blur.
-    misfit, surprise : ``(n,)``, the usual size of the short-range part of e, and its factor here.
+    misfit, outlier_scale : ``(n,)``, the usual size of e's short-range part, and its factor.
     variance : ``(n, 3)``, that of the independent part of e, noise aside.
     dual : ``(n, 3)``, the last solution, from which the next one starts.
     """
@@ -59,7 +59,7 @@ class Evidence:
     windows: sparse.csr_array
     misfit: np.ndarray
     variance: np.ndarray
-    surprise: np.ndarray
+    outlier_scale: np.ndarray
     dual: np.ndarray = field(init=False)
 
     def __post_init__(self) -> None:
@@ -76,13 +76,13 @@ class Evidence:
         image[self.index] = values
         return image
 
-    def pull(self, dual: np.ndarray) -> np.ndarray:
+    def rmatvec(self, dual: np.ndarray) -> np.ndarray:
         """The transposed model: from pixels to ``(J, K + L)`` weights."""
-        return _pull(*kernel_arrays(self.windows), self.features, dual, self.windows.shape[1])
+        return _rmatvec(*kernel_arrays(self.windows), self.features, dual, self.windows.shape[1])
 
-    def push(self, weights: np.ndarray) -> np.ndarray:
+    def matvec(self, weights: np.ndarray) -> np.ndarray:
         """The model: from weights to pixels."""
-        return _push(*kernel_arrays(self.windows), self.features, np.ascontiguousarray(weights))
+        return _matvec(*kernel_arrays(self.windows), self.features, np.ascontiguousarray(weights))
 
     @property
     def independent(self) -> np.ndarray:
@@ -112,7 +112,7 @@ class Evidence:
         matrix *= (windows @ (windows @ prior).T)[:, None]
         variance = np.float32(MISFIT_REACH**2 + 2 * reach**2)
         x, y = self.seen.pixels[rows].T.astype(np.float32)
-        size = (self.misfit * self.surprise)[rows] * np.float32(MISFIT_REACH) / variance**0.5
+        size = (self.misfit * self.outlier_scale)[rows] * np.float32(MISFIT_REACH) / variance**0.5
         misfit = np.exp(
             ((x[:, None] - x) ** 2 + (y[:, None] - y) ** 2).clip(0, 30 * variance) / (-2 * variance)
         )
@@ -122,21 +122,21 @@ class Evidence:
         return matrix.reshape(len(features), -1)
 
     def reweigh(self) -> bool:
-        """Raise ``surprise`` where the solution left more misfit than usual; True if it did.
+        """Raise ``outlier_scale`` where the solution left more misfit than usual; True if it did.
 
         It rises everywhere for a face that is unlike the examples as a whole.
         """
         excess = ((self._misfit_of(self.dual) / CHANNELS) ** 2).sum(axis=1) / self.misfit**2
-        before, local = self.surprise, blurred(self.on_grid(excess), 1.0)[self.index]
+        before, local = self.outlier_scale, blurred(self.on_grid(excess), 1.0)[self.index]
         usual = np.interp(self.view.fit.camera.frontality**2, (0, 1), USUAL)
         strange = np.average((self.dual * self.residual).mean(axis=1), weights=self.inner) / usual
         everywhere = max(1.0, float(before.min() * max(strange, 0.1) ** 0.7))
-        self.surprise = np.sqrt(np.maximum(local / np.float32(OUTLYING), everywhere**2))
-        self.dual = self.dual * (before / self.surprise)[:, None] ** 2
-        return bool((np.abs(self.surprise - before) > 0.3 * before).mean() > 0.01)
+        self.outlier_scale = np.sqrt(np.maximum(local / np.float32(OUTLYING), everywhere**2))
+        self.dual = self.dual * (before / self.outlier_scale)[:, None] ** 2
+        return bool((np.abs(self.outlier_scale - before) > 0.3 * before).mean() > 0.01)
 
     def _misfit_of(self, dual: np.ndarray) -> np.ndarray:
-        size = (self.misfit * self.surprise)[:, None] * CHANNELS
+        size = (self.misfit * self.outlier_scale)[:, None] * CHANNELS
         spread = blurred(self.on_grid(size * dual), MISFIT_REACH)[self.index]
         return size * spread * np.float32(2 * np.pi * MISFIT_REACH**2)
 
@@ -160,12 +160,12 @@ def gather_evidence(view: View, database: Database, like: Evidence | None = None
     mean = _standardise(degraded, colours.gain, colours.offset, OPPONENT, seen.coverage, features)
     features[:, :, count:] = light_features(mean, normals, level) * cover[:, None]
 
-    backdrop, doubt = (part[seen.pixels[:, 1], seen.pixels[:, 0]] for part in view.backdrop)
+    backdrop, sigma = (part[seen.pixels[:, 1], seen.pixels[:, 0]] for part in view.backdrop)
     residual = (seen.colours - (1 - cover) * backdrop) @ OPPONENT.T - cover * mean
     contrast = max(float(np.linalg.norm(colours.deviation)) / 0.2, 0.1) ** 0.5
     misfit = MISFIT * contrast * (1 + OFF_FACE * (1 - on_face))
     least = np.interp(view.fit.camera.frontality, (0.85, 1), BACKDROP)
-    border = (1 - cover) * np.hypot(least, 2 * doubt[:, None]) * BACKDROP_CHANNELS
+    border = (1 - cover) * np.hypot(least, 2 * sigma[:, None]) * BACKDROP_CHANNELS
     variance = (GRAIN * contrast * CHANNELS) ** 2 + border**2 + (gape[:, None] / 2) ** 2 + 2e-6
     windows = seen.operator @ grid.windows if like is None else like.windows
     residual, misfit, variance = (part.astype(np.float32) for part in (residual, misfit, variance))
@@ -216,7 +216,7 @@ def _standardise(
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _pull(
+def _rmatvec(
     starts: np.ndarray,
     nodes: np.ndarray,
     shares: np.ndarray,
@@ -238,7 +238,7 @@ def _pull(
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _push(
+def _matvec(
     starts: np.ndarray,
     nodes: np.ndarray,
     shares: np.ndarray,

@@ -57,7 +57,7 @@ def sample_weights(views: Sequence[Evidence], database: Database, seed: int) -> 
     root = np.linalg.cholesky(covariance + 1e-5 * np.eye(len(covariance))).astype(np.float32)
     draw = SPREAD * root @ random.standard_normal((len(root), views[0].features.shape[2]), "f4")
     draw[:, len(database) :] = 0
-    shifted = [replace(view, residual=view.residual - view.push(draw)) for view in views]
+    shifted = [replace(view, residual=view.residual - view.matvec(draw)) for view in views]
     return [draw + weights for weights in solve_weights(shifted, database)]
 
 
@@ -72,13 +72,15 @@ def solve_weights(
     covariance = _prior(views, database)
 
     def weights_of(dual: np.ndarray) -> list[np.ndarray]:
-        pulls = [view.pull(part) for view, part in zip(views, np.split(dual, ends), strict=True)]
-        shared = covariance @ sum(pull[:, :count] for pull in pulls)
-        return [np.hstack([shared, covariance @ pull[:, count:]]) for pull in pulls]
+        products = [
+            view.rmatvec(part) for view, part in zip(views, np.split(dual, ends), strict=True)
+        ]
+        shared = covariance @ sum(product[:, :count] for product in products)
+        return [np.hstack([shared, covariance @ product[:, count:]]) for product in products]
 
     def system(dual: np.ndarray) -> np.ndarray:
         parts = zip(views, weights_of(dual), np.split(dual, ends), strict=True)
-        out = np.concatenate([view.push(w) + view.unexplained(part) for view, w, part in parts])
+        out = np.concatenate([view.matvec(w) + view.unexplained(part) for view, w, part in parts])
         return out if motion is None else out + motion.forward(motion.backward(dual))
 
     target, start = (np.concatenate([getattr(v, n) for v in views]) for n in ("residual", "dual"))

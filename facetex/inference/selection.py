@@ -123,8 +123,8 @@ def unary_costs(
         normalisations.append(colours)
         unseen[shares.indices] = 0
     # Where the pixels do not decide, prefer real skin.
-    doubt = INVALID_COST[normalised] * (members @ unseen) / np.diff(members.indptr).astype("f4")
-    unary += doubt[:, None] * database.layout.invalid_counts[:, database.stored_labels]
+    penalty = INVALID_COST[normalised] * (members @ unseen) / np.diff(members.indptr).astype("f4")
+    unary += penalty[:, None] * database.layout.invalid_counts[:, database.stored_labels]
     return unary, normalisations
 
 

@@ -4,7 +4,7 @@ import io
 import math
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -116,6 +116,15 @@ def read_photo(source: ImageSource, *, name: str | None = None) -> Photo:
     else:
         array = np.asarray(source)
     return _from_array(array, name)
+
+
+def read_photos(images: ImageSource | Sequence[ImageSource]) -> list[Photo]:
+    """One photo, or a list of them."""
+    if not isinstance(images, list | tuple):
+        return [read_photo(images)]  # type: ignore[arg-type]
+    if not images:
+        raise InputError("no images were given")
+    return [read_photo(image) for image in images]
 
 
 def photo_size(source: ImageSource) -> tuple[int, int]:

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from facetex.imaging.masks import around, closed, grown, opened
+from facetex.imaging.masks import around, closed, dilate, opened
 
 SMALLEST = 14
 """The side of the smallest cover that is looked for, in pixels of the reference frame."""
@@ -37,10 +37,10 @@ def find_damage(
     for calm in (swing <= GRAIN / 3, swing <= 2 * GRAIN):
         for region in _regions(calm, face & ~damage, least):
             if _is_blank(image[region], expected[region]):
-                damage |= grown(region, 1.5)
+                damage |= dilate(region, 1.5)
     for cue in _cues(image, expected, swing, face):
         for region in _regions(cue, face, least):
-            fresh = (region & ~grown(damage, 2)).sum() > 0.1 * region.sum()
+            fresh = (region & ~dilate(damage, 2)).sum() > 0.1 * region.sum()
             if fresh and _outline_jump(image, region, damage) > OUTLINE_JUMP:
                 damage |= region
     return damage
@@ -133,7 +133,7 @@ def _cues(
     miss = _size(np.log(image / expected))
     tint = _size(np.subtract(*(c / c.mean(axis=2, keepdims=True) for c in (image, expected))))
     usual = np.median(swing[face]) if face.any() else 0
-    blank, busy = grown(opened(swing <= usual / 4, 1.5), 1.5), grown(swing > 3 * usual, -1.5)
+    blank, busy = dilate(opened(swing <= usual / 4, 1.5), 1.5), dilate(swing > 3 * usual, -1.5)
     return [blank, busy, tint > 0.08, tint > 0.2, miss > 0.15, miss > 0.3, miss > 0.6]
 
 
@@ -150,7 +150,7 @@ def _outline_jump(image: np.ndarray, region: np.ndarray, known: np.ndarray) -> f
     window = around(region, 8)
     image, region = image[window], region[window]
     distance, nearest = ndimage.distance_transform_edt(~region, return_indices=True)
-    ring = (distance > 1.5) & (distance <= 2.5) & ~grown(known[window], 4)
+    ring = (distance > 1.5) & (distance <= 2.5) & ~dilate(known[window], 4)
     if ring.sum() < SMALLEST:
         return 0.0
     start, limit = nearest[:, ring], np.array(region.shape)[:, None] - 1

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from facetex.errors import NoFaceError
-from facetex.imaging.masks import grown
+from facetex.imaging.masks import dilate
 from facetex.imaging.resample import LUMINANCE
 from facetex.keypoints.bank import Bank, sift
 from facetex.keypoints.warp import NODES, Similarity, at, backward
@@ -90,7 +90,7 @@ def match(
     If ``farthest`` is infinite, the image may have any size and the face any place in it.
     """
     mask = bank.model.reference.mask
-    near = grown(mask, farthest) if np.isfinite(farthest) else np.ones(grey.shape, bool)
+    near = dilate(mask, farthest) if np.isfinite(farthest) else np.ones(grey.shape, bool)
     points, descriptors = sift(grey, near if usable is None else near & usable)
     partners = nearest_in_each(descriptors, bank.descriptors, bank.starts)
     close = np.linalg.norm(bank.lookup[partners] - points, axis=2) <= farthest

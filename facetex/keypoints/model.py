@@ -8,7 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from facetex.database.database import Database
-from facetex.head.fit import Fit, Probes
+from facetex.head.fit import Fit, SurfacePoints
 from facetex.imaging.camera import Camera
 from facetex.imaging.raster import Raster, rasterise
 from facetex.imaging.resample import LUMINANCE
@@ -22,7 +22,7 @@ from facetex.keypoints.warp import (
     SPACING,
     Similarity,
     at,
-    extended,
+    extend_offsets,
     forward,
     reference_places,
     selection,
@@ -99,21 +99,21 @@ class Reference:
         tied, probes = self._ties
         points = fit.camera.project(probes.positions(fit))[:, :2]
         placed = Similarity.between(NODES[tied], points)
-        return placed(NODES) + extended(points - placed(NODES[tied]), tied)
+        return placed(NODES) + extend_offsets(points - placed(NODES[tied]), tied)
 
     def placement(self, shape: np.ndarray) -> Similarity:
         """The translation, rotation and scale that take the reference face nearest to a shape."""
         return Similarity.between(NODES[self.inner_nodes], shape[self.inner_nodes])
 
     @cached_property
-    def _ties(self) -> tuple[np.ndarray, Probes]:
+    def _ties(self) -> tuple[np.ndarray, SurfacePoints]:
         """The nodes that lie squarely on the narrow face, and their places on the head."""
         model, shift = self.fit.model, np.array([0.5, 0.5, 0], np.float32)
         nodes = rasterise((self.points + shift) / SPACING, model.mesh.triangles, (SIDE, SIDE))
         square = ndimage.binary_fill_holes(nodes.paint(model.face * model.normals[:, 2]) > 0.35)
         square &= nodes.mask
         places = nodes.matrix(len(model.mirror))[square[nodes.mask]]
-        return square.ravel(), Probes.at(model, places)
+        return square.ravel(), SurfacePoints.at(model, places)
 
 
 @dataclass(frozen=True, eq=False)

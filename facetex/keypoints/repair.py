@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from facetex.imaging.inpaint import inpaint
-from facetex.imaging.masks import around, grown
+from facetex.imaging.masks import around, dilate
 from facetex.imaging.noise import noise_level
 from facetex.imaging.resample import blurred, shrink
 from facetex.keypoints.damage import find_damage
@@ -15,7 +15,7 @@ from facetex.keypoints.matching import Matches
 from facetex.keypoints.model import MorphableModel
 from facetex.keypoints.paper import complete_shape
 from facetex.keypoints.prediction import across_holes, overall
-from facetex.keypoints.warp import NODES, at, backward, extended, forward, reference_places
+from facetex.keypoints.warp import NODES, at, backward, extend_offsets, forward, reference_places
 
 USUAL_SUPPORT, NODE_WEIGHT = 0.06, 0.02
 """A match's weight is about its support over the usual. A fit's nodes share their errors."""
@@ -35,7 +35,7 @@ SKIN_GRAIN = 4 / 255
 def visible_noise(image: np.ndarray, usable: np.ndarray) -> float:
     """The deviation of the noise to remove. A box that was painted over it says nothing of it."""
     swing = cv2.morphologyEx(image[..., 0], cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-    noise = noise_level(image, usable & ~grown(swing == 0, 2))
+    noise = noise_level(image, usable & ~dilate(swing == 0, 2))
     return noise * float(np.clip(2 * (noise / SKIN_GRAIN - 1), 0, 1))
 
 
@@ -60,7 +60,7 @@ def damage_in(
             backward(image, frame), backward(expected, frame), _seen(face, frame), 1
         )
         found |= forward(level, reference_places(frame, image.shape)) > 0.3
-    return at(grown(found, 1.5), np.indices(size)[::-1].transpose(1, 2, 0) // factor)
+    return at(dilate(found, 1.5), np.indices(size)[::-1].transpose(1, 2, 0) // factor)
 
 
 def shape_around(
@@ -71,7 +71,7 @@ def shape_around(
     The model is of frontal, neutral faces, so of a turn or a smile the ``fitted`` shape knows more.
     """
     zoom = _zoom(model, fitted)
-    matches, clear = matches.within(~grown(holes, 4 * zoom)), ~grown(holes, MISLED * zoom)
+    matches, clear = matches.within(~dilate(holes, 4 * zoom)), ~dilate(holes, MISLED * zoom)
     nodes = at(clear, fitted) & model.reference.inner_nodes
     (points, targets), weights = matches.pairs, (matches.support / USUAL_SUPPORT) ** 0.8
     shape = complete_shape(
@@ -82,7 +82,9 @@ def shape_around(
     )
     misses = (fitted - shape)[nodes]
     miss = np.sqrt(np.square(misses).sum() / max(len(misses), 1)) / zoom
-    return shape + np.float32(np.clip(miss / FRONTAL_MISS - 1, 0, 1)) * extended(misses, nodes)
+    return shape + np.float32(np.clip(miss / FRONTAL_MISS - 1, 0, 1)) * extend_offsets(
+        misses, nodes
+    )
 
 
 def filled(
@@ -98,9 +100,9 @@ def filled(
     known = face & _seen(usable & ~holes, shape)
     texture = across_holes(model, backward(image, shape), known, ~_seen(~holes, shape))
     # Hair and backdrop are not the model's to predict: there the rim's colours run on.
-    guide = forward(inpaint(texture, ~grown(face, -2)), places)
+    guide = forward(inpaint(texture, ~dilate(face, -2)), places)
     level = (image - guide).mean(axis=2, keepdims=True)
-    result = guide + inpaint(level, holes) + inpaint(image - guide - level, grown(holes, BLEED))
+    result = guide + inpaint(level, holes) + inpaint(image - guide - level, dilate(holes, BLEED))
     result += _grain(image, guide, holes, _zoom(model, shape), seed)
     return np.where(holes[..., None], result.clip(0, 1), image)
 
@@ -117,7 +119,7 @@ def _grain(
         levels = np.abs(fine(colours.mean(axis=2))) * 2550  # The median ignores edges.
         return cv2.medianBlur(levels.clip(0, 255).astype(np.uint8), 2 * int(5 * zoom) + 3) / 1720
 
-    rim = grown(holes, 5 * zoom + 2)
+    rim = dilate(holes, 5 * zoom + 2)
     wanted = inpaint(roughness(image)[..., None], rim)[..., 0]
     lacking = np.sqrt((wanted**2 - roughness(guide) ** 2).clip(0))
     random = np.random.default_rng(seed).standard_normal(holes.shape, np.float32)

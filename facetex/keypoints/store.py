@@ -8,11 +8,11 @@ from functools import lru_cache
 from pathlib import Path
 
 from facetex.database.database import Database
-from facetex.datasets.cache import built
 from facetex.errors import check_whole
 from facetex.head.fit import Fit
 from facetex.head.model import HeadModel
 from facetex.io.archive import read_archive, write_archive
+from facetex.io.cache import built
 from facetex.keypoints.bank import EXAMPLES, Bank
 from facetex.keypoints.model import MorphableModel, Reference
 

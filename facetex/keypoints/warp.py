@@ -83,7 +83,7 @@ def selection(points: np.ndarray) -> sparse.csr_array:
     return interpolation(corners, weights, len(NODES))
 
 
-def extended(offsets: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+def extend_offsets(offsets: np.ndarray, nodes: np.ndarray) -> np.ndarray:
     """The ``offsets`` of the ``nodes`` in a mask, carried smoothly over all the others."""
     field = np.zeros_like(NODES)
     field[nodes] = offsets

@@ -1,1 +1,1 @@
-"""The front door: each task reads its inputs, runs the solver and returns a result."""
+"""The four tasks, each a list of stages, and the `Face` that they return."""

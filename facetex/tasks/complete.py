@@ -1,4 +1,4 @@
-"""Texture completion (section 6.4): remove clutter, fill a mask, or turn a face to the front."""
+"""Texture completion (section 6.4): remove occlusion, fill a mask, or turn a face to the front."""
 
 import logging
 from dataclasses import replace
@@ -7,24 +7,24 @@ from typing import Any
 
 import numpy as np
 
-from facetex.clutter.find import LEAST_WIDTH, find_clutter
-from facetex.clutter.whiskers import beard_zone
 from facetex.database.database import Database
+from facetex.datasets.load import Subjects, load_database
 from facetex.errors import InputError
+from facetex.fitting.locate import find_landmarks
+from facetex.fitting.people import BOX_SIGMA_CM, align_coarse_to_fine, fit_people
 from facetex.head.fit import Fit
 from facetex.head.view import View
-from facetex.imaging.masks import grown, opened
+from facetex.imaging.masks import dilate, opened
 from facetex.inference.estimators import Estimate, checked_options, estimate
 from facetex.inference.posterior import Posterior
 from facetex.inference.symmetry import Symmetric, evenly_lit, is_turned, near_side
 from facetex.io.files import PathLike
 from facetex.io.images import ImageSource, Photo, read_mask, read_photo
-from facetex.tasks.covered import THIN, blanked, fit_around, rough_fit
-from facetex.tasks.fill import filled, wide_view
-from facetex.tasks.inputs import BOX_DOUBT, drawn_in, fit_people
-from facetex.tasks.load import Subjects, load_database
-from facetex.tasks.locate import sight_faces
-from facetex.tasks.own_pixels import NARROWEST, with_own_pixels, without_own_pixels
+from facetex.occlusion.covered import THIN, blanked, fit_around, rough_fit
+from facetex.occlusion.facial_hair import beard_zone
+from facetex.occlusion.fill import inpaint_face, wide_view
+from facetex.occlusion.find import LEAST_WIDTH, find_occlusion
+from facetex.rendering.own_pixels import NARROWEST, with_own_pixels, without_own_pixels
 from facetex.tasks.result import Face
 from facetex.threads import serial_blas
 
@@ -119,23 +119,23 @@ def _located(
     """The blanked photo, the mask, found if none is given, and a fit for each chosen face."""
     given, source = hidden is not None, photo if hidden is None else blanked(photo, hidden)
     fits = [] if fit is None else fit_people([photo], database, fit=fit)[0]
-    sightings = [] if fits else sight_faces(source, database.model, **where)
+    located = [] if fits else find_landmarks(source, database.model, **where)
     if hidden is None:
         hidden, shaven = np.zeros(photo.shape, bool), _clean_shaven(database)
-        for first in fits or [rough_fit(photo, database, seen) for seen in sightings]:
-            if first.doubt > BOX_DOUBT and first.width >= LEAST_WIDTH:
-                logger.warning("From a box, clutter may be misjudged: give --mask or --landmarks")
-            view = wide_view(photo, drawn_in(photo, first, database))
-            hidden[view.window] |= find_clutter(view, shaven, shave=shave)
+        for first in fits or [rough_fit(photo, database, seen) for seen in located]:
+            if first.landmark_sigma_cm > BOX_SIGMA_CM and first.width >= LEAST_WIDTH:
+                logger.warning("From a box, occlusion may be misjudged: give --mask or --landmarks")
+            view = wide_view(photo, align_coarse_to_fine(photo, first, database))
+            hidden[view.window] |= find_occlusion(view, shaven, shave=shave)
         source = blanked(photo, hidden)
-    fits = fits or [fit_around(source, hidden, database, seen, exact=given) for seen in sightings]
+    fits = fits or [fit_around(source, hidden, database, seen, exact=given) for seen in located]
     return source, hidden, fits
 
 
 def _clear_of_shadows(view: View) -> View:
-    """The view less the skin around solid clutter, which lies in its shadow."""
+    """The view less the skin around solid occlusion, which lies in its shadow."""
     scale = view.fit.camera.scale
-    shaded = grown(opened(~view.usable, THIN * scale), SHADOW * scale)
+    shaded = dilate(opened(~view.usable, THIN * scale), SHADOW * scale)
     return replace(view, usable=view.usable & ~shaded)
 
 
@@ -166,5 +166,5 @@ def _fill(canvas: np.ndarray, hole: np.ndarray, view: View, estimate: Estimate) 
     """Fill the hole around one head, in place, and strike the head's pixels from the hole."""
     window = view.window
     if (part := hole[window]).any():
-        canvas[window][part] = filled(view, estimate.texture(), part)[part]
+        canvas[window][part] = inpaint_face(view, estimate.texture(), part)[part]
         part &= view.paint(np.ones(len(view.fit.vertices))) == 0

@@ -9,7 +9,10 @@ import numpy as np
 
 from facetex.database.database import Database
 from facetex.database.sampling import backdrop_colours, bare
+from facetex.datasets.load import Subjects, load_database
 from facetex.errors import InputError
+from facetex.fitting.locate import UnfittedPhoto
+from facetex.fitting.people import fit_people
 from facetex.head.fit import Fit
 from facetex.head.view import View
 from facetex.inference.all_round import lit_all_round
@@ -17,11 +20,8 @@ from facetex.inference.estimators import checked_options, estimate
 from facetex.inference.posterior import Posterior
 from facetex.inference.symmetry import Symmetric, evenly_lit, is_turned, near_side
 from facetex.io.files import PathLike
-from facetex.io.images import ImageSource, Photo
-from facetex.tasks.inputs import fit_people, read_photos
-from facetex.tasks.load import Subjects, load_database
-from facetex.tasks.locate import UnfittedPhoto
-from facetex.tasks.own_pixels import NARROWEST, with_own_pixels
+from facetex.io.images import ImageSource, Photo, read_photos
+from facetex.rendering.own_pixels import NARROWEST, with_own_pixels
 from facetex.tasks.result import Face
 from facetex.threads import serial_blas
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from facetex.database.database import Database
+from facetex.datasets.load import Subjects, load_database
 from facetex.errors import InputError, NoFaceError, check_whole
 from facetex.head.fit import Fit
 from facetex.head.view import View
@@ -23,12 +24,11 @@ from facetex.io.images import ImageSource, Photo, read_mask, read_photo
 from facetex.keypoints import paper, repair
 from facetex.keypoints.bank import EXAMPLES, Bank
 from facetex.keypoints.matching import Matches, match_placed
+from facetex.keypoints.seeding import ROUGH, detected_landmarks, refitted, searched, seeded_fits
 from facetex.keypoints.store import load_bank
 from facetex.keypoints.warp import SIZE, Similarity
-from facetex.tasks.load import Subjects, load_database
-from facetex.tasks.own_pixels import with_own_pixels
+from facetex.rendering.own_pixels import with_own_pixels
 from facetex.tasks.result import Face
-from facetex.tasks.seeding import ROUGH, refitted, searched, seeded_fits, sighted
 
 logger = logging.getLogger(__name__)
 
@@ -164,7 +164,7 @@ def _repaired(crop: _Crop, *, given: bool) -> Outcome:
         crop.matches.within(~holes).require_enough()
     except NoFaceError:
         # Beards, glasses and turns match only weakly. That is enough if the network sees a face.
-        if not sighted(read_photo(crop.image), model.reference.landmarks(shape)):
+        if not detected_landmarks(read_photo(crop.image), model.reference.landmarks(shape)):
             raise
         crop.matches.within(~holes).require_enough(FEWEST_WEAK, support=0)
     if not holes.any():
@@ -211,7 +211,7 @@ class _Canvas:
         self, fit: Fit, bank: Bank, redraw: Callable[[_Crop], Outcome]
     ) -> tuple[Fit, Matches, np.ndarray]:
         """Redraw one face. Returns its fit, matches and shape, in the photo's pixels."""
-        if fit.doubt >= ROUGH:
+        if fit.landmark_sigma_cm >= ROUGH:
             with suppress(NoFaceError):
                 fit = searched(self.photo(), bank, fit.window())
         window, reference = fit.window(margin=0.1 * fit.width), bank.model.reference

@@ -10,6 +10,7 @@ import numpy as np
 
 from facetex.database.database import Database
 from facetex.errors import InputError, check_whole
+from facetex.fitting.store import FIT_SUFFIX, save_fits
 from facetex.head.fit import Fit
 from facetex.head.view import View
 from facetex.imaging.camera import Camera
@@ -20,8 +21,7 @@ from facetex.inference.posterior import Posterior
 from facetex.io.export import MESH_SUFFIXES
 from facetex.io.files import PathLike, check_output, check_suffix
 from facetex.io.images import IMAGE_SUFFIXES, Photo, write_image
-from facetex.tasks import uncertainty
-from facetex.tasks.fits import FIT_SUFFIX, save_fits
+from facetex.rendering import uncertainty
 
 MOST_VARIATIONS = 64
 
@@ -149,13 +149,13 @@ class Face:
         elif suffix == FIT_SUFFIX:
             save_fits(path, self.fits, self.photos)
         else:
-            from facetex.tasks.export import export_head
+            from facetex.rendering.export import export_head
 
             export_head(self, path)
 
     def save_texture(self, path: PathLike, size: int | None = None) -> None:
         """Write the UV texture as a picture, by default as large as in an exported head."""
-        from facetex.tasks.export import uv_texture
+        from facetex.rendering.export import uv_texture
 
         check_output(path, [photo.name for photo in self.photos])
         check_suffix(path, IMAGE_SUFFIXES)

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from facetex.database.database import Database
+from facetex.datasets.load import Subjects, load_database
+from facetex.fitting.people import fit_people
 from facetex.head.fit import Fit
 from facetex.head.view import View
 from facetex.imaging.denoise import denoised
@@ -14,11 +16,9 @@ from facetex.imaging.resample import enlarge, greyed, spread_inward
 from facetex.inference.estimators import Estimate, checked_options, estimate
 from facetex.inference.posterior import Posterior
 from facetex.io.files import PathLike
-from facetex.io.images import ImageSource, Photo, check_output_size
-from facetex.tasks.compose import layer_of, paste
-from facetex.tasks.inputs import fit_people, read_photos
-from facetex.tasks.load import Subjects, load_database
-from facetex.tasks.own_pixels import with_own_pixels, without_own_pixels
+from facetex.io.images import ImageSource, Photo, check_output_size, read_photos
+from facetex.rendering.compose import layer_of, paste
+from facetex.rendering.own_pixels import with_own_pixels, without_own_pixels
 from facetex.tasks.result import Face
 from facetex.threads import serial_blas
 

@@ -10,10 +10,10 @@ import numpy as np
 from IPython import get_ipython
 
 from facetex.database.database import Database
+from facetex.datasets.load import load_database
 from facetex.errors import InputError
 from facetex.io.files import PathLike, atomic, check_output
 from facetex.io.images import write_image
-from facetex.tasks.load import load_database
 
 Shown = TypeVar("Shown")
 

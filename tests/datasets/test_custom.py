@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 import facetex as ft
 from facetex.datasets import custom
 from facetex.errors import FacetexError
-from facetex.head.fitting import fit_landmarks
+from facetex.fitting.landmarks import fit_landmarks
 from facetex.head.tables import landmark_table
 from facetex.imaging.camera import rotation_matrix
 from facetex.mesh.mesh import Mesh, area_vectors

@@ -13,12 +13,12 @@ from facetex.datasets.studio.head import landmark_vertices
 from facetex.datasets.studio.noise import noise
 from facetex.datasets.studio.sculpt import sculpt
 from facetex.errors import InputError
-from facetex.head.fitting import fit_landmarks
+from facetex.fitting.landmarks import fit_landmarks
 from facetex.head.model import HeadModel
-from facetex.head.networks import Networks
 from facetex.imaging.camera import Camera
 from facetex.imaging.raster import rasterise
 from facetex.mesh.mesh import area_vectors
+from facetex.networks.landmarker import Networks
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from facetex.imaging.inpaint import extended, inpaint
-from facetex.imaging.masks import closed, grown, joined, opened
+from facetex.imaging.masks import closed, dilate, joined, opened
 
 
 @pytest.mark.parametrize("side", [20, 301])
@@ -42,7 +42,7 @@ def test_a_hole_is_never_read_and_the_rest_is_kept(seed, height, width, share):
 def test_masks_change_by_distances():
     mask = np.zeros((60, 60), bool)
     mask[10:30, 10:30] = mask[10:30, 33:50] = mask[45, :] = True
-    assert grown(mask, 3)[7, 20] and not grown(mask, 3)[6, 20]
+    assert dilate(mask, 3)[7, 20] and not dilate(mask, 3)[6, 20]
     assert closed(mask, 2)[20, 31] and not closed(mask, 2)[38, 20]
     assert opened(mask, 2)[20, 20] and not opened(mask, 2)[45].any()
     assert joined(mask, np.eye(60, dtype=bool) & opened(mask, 2)).sum() == 400

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import facetex as ft
+from facetex.fitting.alignment import align
 from facetex.head.view import View
 from facetex.inference import regression
-from facetex.inference.alignment import align
 from facetex.inference.evidence import gather_evidence
 from facetex.inference.posterior import solve_posterior
 from facetex.inference.prior import weight_covariance
@@ -39,15 +39,18 @@ def test_the_weights_are_those_of_the_dense_gaussian_solve(shown, others, factor
     matrix = evidence.covariance(np.arange(len(evidence.dual)), prior).astype(float)
     matrix += np.diag(evidence.independent.T.ravel())
     dual = np.linalg.solve(matrix, evidence.residual.T.ravel()).reshape(3, -1).T
-    expected = prior @ evidence.pull(np.ascontiguousarray(dual, "f4"))
+    expected = prior @ evidence.rmatvec(np.ascontiguousarray(dual, "f4"))
     assert np.std(weights - expected) < 0.03 * expected.std()
 
 
 def test_push_and_pull_are_transposes(shown, others):
     evidence, random = gather_evidence(view_of(shown, 12), others), np.random.default_rng(0)
     dual = random.standard_normal(evidence.dual.shape, "f4")
-    weights = random.standard_normal(evidence.pull(dual).shape, "f4")
-    forward, backward = np.vdot(evidence.push(weights), dual), np.vdot(evidence.pull(dual), weights)
+    weights = random.standard_normal(evidence.rmatvec(dual).shape, "f4")
+    forward, backward = (
+        np.vdot(evidence.matvec(weights), dual),
+        np.vdot(evidence.rmatvec(dual), weights),
+    )
     assert forward == pytest.approx(backward, rel=1e-3)
 
 
@@ -64,8 +67,8 @@ def test_what_no_example_explains_is_singled_out(shown, others):
     image = view.image.copy()
     image[y + 4 : y + 7, x : x + 3] = (0, 1, 0)
     (evidence,) = solve_posterior([replace(view, image=image)], others).evidence
-    surprise = evidence.on_grid(evidence.surprise)
-    assert surprise[y + 5, x + 1] > 2 * np.median(evidence.surprise)
+    outlier_scale = evidence.on_grid(evidence.outlier_scale)
+    assert outlier_scale[y + 5, x + 1] > 2 * np.median(evidence.outlier_scale)
 
 
 @pytest.mark.parametrize("factor", [16, 8])
@@ -73,7 +76,7 @@ def test_alignment_pulls_a_misplaced_fit_back(shown, others, factor):
     view = view_of(shown, factor)
     step = np.zeros(6 + others.model.modes.shape[2])
     step[:6] = 0.03, -0.06, 0.03, 0.03, 0.4, -0.3
-    start = replace(view.fit.stepped(step), doubt=0.3)
+    start = replace(view.fit.stepped(step), landmark_sigma_cm=0.3)
     before, after = (
         np.linalg.norm((fit.points - view.fit.points)[others.model.face, :2], axis=1).mean()
         for fit in (start, align(replace(view, fit=start), others))

@@ -1,8 +1,8 @@
 import pytest
 
-from facetex.datasets import sources
 from facetex.evaluation.keypoints import Trial
 from facetex.evaluation.protocol import split
+from facetex.io import sources
 from facetex.keypoints.store import load_bank
 
 

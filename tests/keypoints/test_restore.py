@@ -8,7 +8,7 @@ from facetex.evaluation import keypoints as protocol
 from facetex.evaluation.keypoints import CASES, damage, remedy
 from facetex.evaluation.protocol import split
 from facetex.imaging.denoise import denoised
-from facetex.imaging.masks import grown
+from facetex.imaging.masks import dilate
 from facetex.io.images import read_photo
 from facetex.keypoints.matching import match
 from facetex.tasks import restore as task
@@ -48,7 +48,7 @@ def test_only_the_cover_changes_in_a_colour_photo(restore, photo, where):
     truth, points, covered, hole = photo
     places = {"landmarks": points, "box": (*(points[30] - (150, 215)), 310, 390)}
     face = restore(covered, **{where: places[where]})
-    assert face.mask[hole].all() and not face.mask[~grown(hole, 4)].any()
+    assert face.mask[hole].all() and not face.mask[~dilate(hole, 4)].any()
     assert np.array_equal(face.image[~face.mask], covered[~face.mask])
     assert np.abs(face.image - truth)[hole].mean() < 0.05
     assert np.abs(face.image - truth)[face.mask & ~hole].mean() < 0.02

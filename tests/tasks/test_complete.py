@@ -5,13 +5,13 @@ import pytest
 from PIL import Image
 
 import facetex as ft
-from facetex.datasets.clutter import cluttered
+from facetex.datasets.gather import flagged
+from facetex.datasets.occluders import occluded
 from facetex.evaluation import completion
 from facetex.evaluation.baselines import telea
 from facetex.evaluation.metrics import rms
 from facetex.head.tables import landmark_table
 from facetex.io.images import read_photo, to_bytes
-from facetex.tasks.gather import flagged
 
 
 def marks(fit):
@@ -57,7 +57,7 @@ def test_a_clean_face_comes_back_as_it_was(case):
 
 def test_found_glasses_go(case):
     truth, others, _ = case
-    image, covered = cluttered(truth.image, truth.fit, "glasses")
+    image, covered = occluded(truth.image, truth.fit, "glasses")
     face = ft.complete(image, others, fit=truth.fit)
     assert rms(face.image, truth.image, covered) < rms(image, truth.image, covered) / 4
 
@@ -139,7 +139,7 @@ def test_the_evaluation_reports_each_method_and_kind(small):
 @pytest.mark.parametrize("kind", ["mask", "sunglasses"])
 def test_blind_detection_and_fit_ignore_what_is_covered(london, kind):
     truth, others = ft.portrait(london, "002"), london.without("002")
-    image, covered = cluttered(truth.image, truth.fit, kind)
+    image, covered = occluded(truth.image, truth.fit, kind)
     first, second = (
         ft.complete(one, others, mask=covered) for one in (image, scribbled(image, covered))
     )
@@ -151,7 +151,7 @@ def test_blind_detection_and_fit_ignore_what_is_covered(london, kind):
 
 def test_every_face_is_cleared(london):
     pair = [ft.portrait(london, subject) for subject in ("002", "006")]
-    drawn = [cluttered(truth.image, truth.fit, "box", seed=1) for truth in pair]
+    drawn = [occluded(truth.image, truth.fit, "box", seed=1) for truth in pair]
     image, covered = (np.hstack(parts) for parts in zip(*drawn, strict=True))
     face = ft.complete(read_photo(image), london.without("002", "006"), face="all")
     assert completion.intersection_over_union(face.mask, covered) > 0.7

@@ -10,12 +10,12 @@ from PIL import Image
 import facetex as ft
 from facetex.cli import main
 from facetex.errors import DataError, InputError
+from facetex.fitting.store import load_fits
 from facetex.head.tables import landmark_table
 from facetex.io.archive import write_archive
 from facetex.io.images import read_photo, write_image
 from facetex.io.landmarks import write_landmarks
-from facetex.tasks.export import uv_texture
-from facetex.tasks.fits import load_fits
+from facetex.rendering.export import uv_texture
 
 VERSION_1 = Path(__file__).with_name("version-1.fit")
 """Subject 001's two fits in the version 1 database. It is never rewritten."""
@@ -113,7 +113,10 @@ def test_a_version_1_fit_file_means_what_it_meant():
     front, turned = load_fits(VERSION_1, model)
     eyes = [[132.655, 121.621], [190.005, 122.614]]
     np.testing.assert_allclose(turned.points[model.eyes, :2], eyes, atol=0.01)
-    assert abs(front.camera.angles[0]) < 3 and (front.doubt, turned.doubt) == (0, 0.25)
+    assert abs(front.camera.angles[0]) < 3 and (
+        front.landmark_sigma_cm,
+        turned.landmark_sigma_cm,
+    ) == (0, 0.25)
 
 
 def test_fits_for_another_head_photo_or_format_are_refused(small, face, tmp_path):

@@ -166,7 +166,7 @@ def test_the_target_compares_with_the_best_single_view():
 
 
 def test_without_the_networks_a_loose_box_is_drawn_onto_the_features(small, monkeypatch):
-    monkeypatch.setattr("facetex.datasets.sources.at_hand", lambda _: False)
+    monkeypatch.setattr("facetex.io.sources.at_hand", lambda _: False)
     truth = ft.portrait(small, "007")
     face = ft.reconstruct(ft.degrade(truth.image, 4), small, exclude="007", box=(24, 25, 48, 62))
     misses = (face.fit.scaled(4).points - truth.fit.points)[small.model.face, :2]

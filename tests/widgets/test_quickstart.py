@@ -5,9 +5,9 @@ import pytest
 from PIL import ExifTags, Image
 
 import facetex as ft
-from facetex.datasets import sources
 from facetex.errors import InputError
 from facetex.evaluation.metrics import rms
+from facetex.io import sources
 from facetex.io.images import encode_png, read_photo, to_bytes
 from facetex.widgets.files import File
 from facetex.widgets.lessons.quickstart import FIVE, landmarks_of, photo_panel

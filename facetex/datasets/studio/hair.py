@@ -46,9 +46,9 @@ def paint_brows(coat: Coat, who: Traits, rng: np.random.Generator) -> None:
         brows.gloss *= 1 - opacity
 
 
-def paint_whiskers(coat: Coat, who: Traits, rng: np.random.Generator) -> None:
+def paint_facial_hair(coat: Coat, who: Traits, rng: np.random.Generator) -> None:
     """Anything from the shadow of a shave to a short beard."""
-    if who.whiskers == "none":
+    if who.facial_hair == "none":
         return
     with coat.within((coat.place[1] < 2.5) & (coat.place[2] > 1.5)) as chin:
         x, y, z = chin.place
@@ -62,9 +62,9 @@ def paint_whiskers(coat: Coat, who: Traits, rng: np.random.Generator) -> None:
             1 - 0.75 * bell((a - 1.6) / 0.9, (y + 4.85) / 0.6) - 0.3 * bell(x / 0.3, (y + 2) / 0.8)
         )
         chin.stain((1.15, 1, 0.8), rng.uniform(0.06, 0.26) * area)
-        if who.whiskers == "goatee":
+        if who.facial_hair == "goatee":
             area *= 0.2 + 0.8 * ramp(a + 0.08 * (y + 4) ** 2, 3.9, 2.9)
-        density = {"shaved": rng.uniform(0.03, 0.14), "stubble": 0.58}.get(who.whiskers, 0.95)
+        density = {"shaved": rng.uniform(0.03, 0.14), "stubble": 0.58}.get(who.facial_hair, 0.95)
         length = 0.055 + 0.16 * density**2
         hairs = noise(rng, (x + 0.06 * x * y) / 0.04, y / length, z / length)
         opacity = 1 - np.exp(-(density + 2 * density**3) * area**1.5 * np.exp(0.5 * hairs))

@@ -9,7 +9,7 @@ from facetex.datasets.studio.canvas import canvas_of
 from facetex.datasets.studio.coat import Coat
 from facetex.datasets.studio.eyes import Corneas, paint_eyes
 from facetex.datasets.studio.fields import unit
-from facetex.datasets.studio.hair import paint_brows, paint_scalp, paint_whiskers
+from facetex.datasets.studio.hair import paint_brows, paint_facial_hair, paint_scalp
 from facetex.datasets.studio.lips import paint_lips
 from facetex.datasets.studio.skin import paint_skin
 from facetex.datasets.studio.traits import draw_traits
@@ -90,7 +90,7 @@ def studio_subject(model: HeadModel, subject: str, *, seed: int = 0) -> StudioSu
 
     coat = Coat.blank(canvas.place, canvas.spacing)
     paint_skin(coat, who, skin, canvas.ears)
-    paint_whiskers(coat, who, chin)
+    paint_facial_hair(coat, who, chin)
     paint_lips(coat, who, lips)
     corneas = paint_eyes(coat, who, eyes, mesh.to_samples(shape.vertices))
     paint_brows(coat, who, brows)
@@ -102,7 +102,7 @@ def studio_subject(model: HeadModel, subject: str, *, seed: int = 0) -> StudioSu
     return StudioSubject(
         name=f"{number:03d}",
         identity=who.identity,
-        facial_hair=who.whiskers not in ("none", "shaved"),
+        facial_hair=who.facial_hair not in ("none", "shaved"),
         skin=hair[: len(normals)] < 0.3,
         _model=model,
         _shape=shape,

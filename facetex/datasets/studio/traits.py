@@ -31,7 +31,7 @@ class Traits:
     hair: np.ndarray
     iris: np.ndarray
     hairstyle: str
-    whiskers: str  # "none", "shaved", "stubble", "goatee" or "beard"
+    facial_hair: str  # "none", "shaved", "stubble", "goatee" or "beard"
     makeup: float
 
 
@@ -53,9 +53,11 @@ def draw_traits(rng: np.random.Generator, number: int, mode_count: int) -> Trait
     identity[BUILD] = 0.5 * identity[BUILD] + (0.85 if masculine else -0.85)
     if masculine:
         hairstyle = rng.choice(["parted", "swept", "cropped", "curly"], p=[0.35, 0.2, 0.3, 0.15])
-        whiskers = rng.choice(["shaved", "stubble", "goatee", "beard"], p=[0.72, 0.1, 0.07, 0.11])
+        facial_hair = rng.choice(
+            ["shaved", "stubble", "goatee", "beard"], p=[0.72, 0.1, 0.07, 0.11]
+        )
     else:
-        hairstyle, whiskers = rng.choice(["parted", "swept"], p=[0.65, 0.35]), "none"
+        hairstyle, facial_hair = rng.choice(["parted", "swept"], p=[0.65, 0.35]), "none"
     if fairness < 0.25 and hairstyle == "parted":
         hairstyle = "curly"
     identity[HAIR_VOLUME] = 0.45 * identity[HAIR_VOLUME] + (-1.7 if hairstyle == "cropped" else 0.5)
@@ -73,6 +75,6 @@ def draw_traits(rng: np.random.Generator, number: int, mode_count: int) -> Trait
         hair=_pick(rng, _FAIR_HAIR if fair else _DARK_HAIR),
         iris=_pick(rng, _FAIR_EYES if fair else _DARK_EYES),
         hairstyle=str(hairstyle),
-        whiskers=str(whiskers),
+        facial_hair=str(facial_hair),
         makeup=0.0 if masculine else float(rng.beta(1.4, 1.4)),
     )

@@ -5,10 +5,8 @@ from dataclasses import dataclass
 import ipywidgets as widgets
 import numpy as np
 
-from facetex.clutter.find import working_misfit
-from facetex.clutter.misfit import SPREAD
 from facetex.database.database import Database
-from facetex.datasets.clutter import KINDS, cluttered
+from facetex.datasets.occluders import KINDS, occluded
 from facetex.datasets.portraits import Portrait, portrait
 from facetex.evaluation import completion
 from facetex.evaluation.metrics import rms
@@ -16,8 +14,10 @@ from facetex.head.fit import Fit
 from facetex.inference.estimators import ESTIMATORS
 from facetex.io.files import PathLike
 from facetex.io.images import ImageSource, write_image
+from facetex.occlusion.fill import wide_view
+from facetex.occlusion.find import working_misfit
+from facetex.occlusion.misfit import SPREAD
 from facetex.tasks.complete import complete
-from facetex.tasks.fill import wide_view
 from facetex.tasks.result import Face
 from facetex.widgets import controls, paint
 from facetex.widgets.canvas import Brush, painted
@@ -55,7 +55,7 @@ def clutter_panel(
     )
     panel.stage(lambda subject: portrait(database, subject), "truth")
     panel.stage(
-        lambda truth, kind, seed: cluttered(truth.image, truth.fit, kind, seed=seed), "drawn"
+        lambda truth, kind, seed: occluded(truth.image, truth.fit, kind, seed=seed), "drawn"
     )
 
     @panel.stage
@@ -140,7 +140,7 @@ def _add_masks(panel: Panel, database: Database, subject: str | int | None) -> N
         if file is not None:
             return Job(file.read(), database)
         truth = portrait(database, _shaven(database, subject))
-        return _job(database, truth, cluttered(truth.image, truth.fit, "glasses", seed=1)[0])
+        return _job(database, truth, occluded(truth.image, truth.fit, "glasses", seed=1)[0])
 
     @panel.stage
     def found(job: Job) -> Face:

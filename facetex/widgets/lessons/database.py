@@ -8,15 +8,15 @@ from scipy import sparse
 
 from facetex.database.database import Database, Entry
 from facetex.database.sampling import backdrop_colours, subject_texture, weighted_layers
+from facetex.datasets.gather import assemble_database
 from facetex.datasets.portraits import FACE_WIDTH, Portrait, portrait
+from facetex.datasets.subject import Built, build_subject
 from facetex.head.fit import Fit
 from facetex.head.view import View
 from facetex.imaging.camera import Camera
 from facetex.imaging.raster import rasterise
 from facetex.io.images import read_photo, to_bytes
 from facetex.mesh.stitch import stitch
-from facetex.tasks.gather import assemble_database
-from facetex.tasks.subject import Built, build_subject
 from facetex.widgets import controls, paint
 from facetex.widgets.files import File, Upload
 from facetex.widgets.lessons.trial import Trial

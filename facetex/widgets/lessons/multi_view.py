@@ -8,13 +8,13 @@ import numpy as np
 from facetex.database.database import Database
 from facetex.datasets.portraits import FACE_WIDTH, Portrait, portrait
 from facetex.evaluation.views import CASTS, Sitting, uncast
+from facetex.fitting.locate import Landmarks, find_landmarks, fit_head
+from facetex.fitting.profile import ProfileTerm
 from facetex.head.fit import Fit
-from facetex.head.profile import ProfileTerm
 from facetex.head.tables import landmark_table
 from facetex.io.files import PathLike
 from facetex.io.images import read_photo
-from facetex.tasks.export import uv_texture
-from facetex.tasks.locate import Sighting, fit_sightings, sight_faces
+from facetex.rendering.export import uv_texture
 from facetex.tasks.reconstruct import reconstruct
 from facetex.tasks.result import Face
 from facetex.widgets import controls, paint
@@ -128,16 +128,16 @@ def profile_panel(database: Database, subject: str | int | None = None) -> Panel
     panel.stage(lambda subject, side: portrait(database, subject, side), "truth")
 
     @panel.stage
-    def seen(truth: Portrait) -> Sighting:
+    def seen(truth: Portrait) -> Landmarks:
         """Finding the face."""
         if database.name == "london":
-            return sight_faces(read_photo(truth.image), model, face=1)[0]
+            return find_landmarks(read_photo(truth.image), model, face=1)[0]
         points = (landmark_table(model, 5).points @ truth.fit.points)[:, :2]
         errors = np.random.default_rng(0).normal(0, DETECTOR_ERROR, points.shape)
-        return Sighting(points + errors * truth.fit.camera.scale, noise=0.4)
+        return Landmarks(points + errors * truth.fit.camera.scale, sigma_cm=0.4)
 
     @panel.tile
-    def start(truth: Portrait, seen: Sighting) -> list[Picture]:
+    def start(truth: Portrait, seen: Landmarks) -> list[Picture]:
         dotted = truth.image
         for point in seen.points:
             dotted = paint.outlined(dotted, point - 1, 3)
@@ -148,9 +148,9 @@ def profile_panel(database: Database, subject: str | int | None = None) -> Panel
         ]
 
     @panel.stage
-    def fit(truth: Portrait, seen: Sighting) -> Fit:
+    def fit(truth: Portrait, seen: Landmarks) -> Fit:
         """Following the outline."""
-        return fit_sightings([read_photo(truth.image)], model, [seen])[0]
+        return fit_head([read_photo(truth.image)], model, [seen])[0]
 
     panel.stage(lambda fit: {"outline_mm": 10 * fit.error * model.width}, "metrics")
 

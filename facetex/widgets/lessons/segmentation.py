@@ -111,7 +111,7 @@ def patches_panel(
         return sampled(count, symmetric)
 
     @panel.stage
-    def grown(sampling: Sampling, overlap: float, mirror: Any) -> Patches:
+    def dilate(sampling: Sampling, overlap: float, mirror: Any) -> Patches:
         """Growing the patches."""
         return grow_patches(model.mesh, sampling, overlap=overlap, mirror=mirror)
 

@@ -9,9 +9,9 @@ from facetex.database.database import Database
 from facetex.datasets.portraits import FACE_WIDTH, Portrait, portrait
 from facetex.evaluation import baselines
 from facetex.evaluation.metrics import scores
+from facetex.fitting.people import fit_people
 from facetex.head.fit import Fit
 from facetex.io.images import read_photo
-from facetex.tasks.inputs import fit_people
 from facetex.tasks.result import Face
 from facetex.widgets import controls
 from facetex.widgets.charts import Chart, Table

@@ -14,7 +14,7 @@ from facetex.head.view import View
 from facetex.imaging.raster import Raster
 from facetex.imaging.resample import degrade
 from facetex.io.images import read_photo
-from facetex.tasks.compose import face_opacity
+from facetex.rendering.compose import face_opacity
 from facetex.tasks.result import Face
 from facetex.tasks.super_resolve import super_resolve
 from facetex.widgets.controls import factor_slider, subject_menu, subject_name

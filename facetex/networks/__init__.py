@@ -1,0 +1,1 @@
+"""The networks that look at a photo: the face detector and the landmarker."""

@@ -1,0 +1,1 @@
+"""Find what covers or damages a face (section 6.4), and inpaint it."""

@@ -1,0 +1,1 @@
+"""A texture into a picture, a UV map or a 3D file."""
