@@ -1,6 +1,8 @@
 """What the methods are compared with: interpolation, a PCA texture, a 2D example-based method."""
 
 import math
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 import cv2
@@ -19,6 +21,8 @@ from facetex.rendering.compose import paste, rendered
 GALLERY_SIZE, GALLERY_WIDTH, YAW_STEP = 320, 192, 15
 """Training faces are drawn this many pixels square, this wide, and at multiples of this yaw."""
 MOST_EXAMPLES, PATCH, RIDGE = 256, 3, 0.01
+SMOOTHNESS = 0.002, 2000
+"""The weight of the gradient: the least, and more for each unit of the frames' mean variance."""
 ALIGNED_ON = (36, 45, 39, 42, 33, 48, 54)
 """The corners of the eyes, the base of the nose and the corners of the mouth, among the 68."""
 
@@ -26,6 +30,35 @@ ALIGNED_ON = (36, 45, 39, 42, 33, 48, 54)
 def bicubic(small: np.ndarray, scale: float) -> np.ndarray:
     """Bicubic interpolation."""
     return enlarge(small, scale).clip(0, 1)
+
+
+def back_projection(frames: Sequence[np.ndarray], scale: int) -> np.ndarray:
+    """Multi-frame super-resolution with no face prior (Irani and Peleg, 1991).
+
+    Each frame is registered to the first by an affine map (ECC). Accelerated gradient descent then
+    minimises their squared errors plus a penalty on the gradient, as heavy as their disagreement.
+    """
+    zoom, count = min(scale, 4), len(frames)
+    greys = [enlarge(frame, zoom).mean(axis=2) for frame in frames]
+    size, warps = greys[0].shape[::-1], [np.eye(2, 3, dtype=np.float32)]
+    for grey in greys[1:]:
+        warps.append(warps[-1].copy())
+        with suppress(cv2.error):
+            warps[-1] = cv2.findTransformECC(greys[0], grey, warps[-1].copy(), cv2.MOTION_AFFINE)[1]
+
+    image = previous = enlarge(frames[0], zoom)
+    weight = SMOOTHNESS[0]
+    for step in range(60):
+        ahead = image + step / (step + 3) * (image - previous)
+        descent, errors = weight * cv2.Laplacian(ahead, -1), []
+        for frame, warp in zip(frames, warps, strict=True):
+            moved = cv2.warpAffine(ahead, warp, size, borderMode=cv2.BORDER_REFLECT)
+            errors.append(frame - shrink(moved, zoom))
+            spread = enlarge(errors[-1] / count, zoom, cv2.INTER_NEAREST)
+            descent += cv2.warpAffine(spread, warp, size, flags=cv2.WARP_INVERSE_MAP + 1)
+        image, previous = ahead + descent / (1 + 8 * weight), image
+        weight = SMOOTHNESS[0] + SMOOTHNESS[1] * float(np.square(errors).mean()) / count
+    return bicubic(image, scale / zoom)
 
 
 def telea(image: np.ndarray, hole: np.ndarray) -> np.ndarray:

@@ -1,44 +1,24 @@
 """A real head scan, rendered from three sides and degraded, must come back."""
 
-import cv2
 import numpy as np
 import pytest
-import trimesh
 from scipy.spatial import KDTree
 
 import facetex as ft
+from facetex.datasets.portraits import FRAME
+from facetex.datasets.scan import Scan
 from facetex.evaluation.metrics import rms, skin_difference
-from facetex.imaging.camera import Camera, rotation_matrix
-from facetex.imaging.raster import rasterise
-from facetex.imaging.resample import degrade, shrink
-from facetex.io.images import read_photo
+from facetex.imaging.resample import degrade
 from facetex.mesh.mesh import vertex_normals
 
-SHAPE, SCALE = (448, 384), 13.0
 
-
-class Scan:
-    """The scan in about centimetres, lit from the front."""
-
+class MeasuredScan(Scan):
     def __init__(self, folder):
-        mesh = trimesh.load(folder / "LeePerrySmith.glb", force="mesh", process=False)
-        self.vertices = np.float32(4.6 * (mesh.vertices - (0, 1.2, 0)))
-        self.triangles, self.uv = mesh.faces, mesh.visual.uv
-        self.colours = read_photo(folder / "Map-COL.jpg").pixels
-        self.light = 0.6 + 0.4 * (mesh.vertex_normals @ (0, 0.45, 0.89)).clip(0)
+        super().__init__(folder)
         shares = np.random.default_rng(0).dirichlet(np.ones(3), 12)
         self.surface = KDTree((shares @ self.vertices[self.triangles]).reshape(-1, 3))
         normals = vertex_normals(self.vertices, self.triangles)
         self.normals = (shares @ normals[self.triangles]).reshape(-1, 3)
-
-    def photo(self, yaw):
-        camera = Camera(SCALE, (np.array(SHAPE[::-1]) - 1) / 2, rotation_matrix(yaw)).scaled(2)
-        raster = rasterise(camera.project(self.vertices), self.triangles, np.multiply(SHAPE, 2))
-        places = raster.paint(self.uv * len(self.colours) - 0.5)
-        image = cv2.remap(self.colours, places, None, cv2.INTER_LINEAR)
-        image *= raster.paint(self.light)[..., None]
-        image[~raster.mask] = 0.62, 0.65, 0.69
-        return shrink(image, 2)
 
     def distance(self, points):
         """The mean millimetres from a face to the surface, after the best similarity."""
@@ -57,7 +37,7 @@ class Scan:
 
 @pytest.fixture(scope="module")
 def scan(samples):
-    return Scan(samples / "scan")
+    return MeasuredScan(samples / "scan")
 
 
 @pytest.mark.parametrize(("turn", "factor"), [(40, 8), (80, 4)])
@@ -69,6 +49,6 @@ def test_the_scan_comes_back(london, scan, turn, factor):
     assert ours < min(1.4, 0.85 * mean)
     for yaw, photo, fit in zip(yaws, photos, face.fits, strict=True):
         assert fit.camera.angles[0] == pytest.approx(yaw, abs=6)
-        raster = fit.scaled(factor).raster(SHAPE)
+        raster = fit.scaled(factor).raster(FRAME)
         image, mask = raster.finer(model.mesh).paint(face.texture), raster.paint(model.face) > 0.5
         assert rms(image, photo, mask) < 5 and skin_difference(image, photo, mask) < 3
