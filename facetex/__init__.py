@@ -16,6 +16,7 @@ _HOMES = {
     "load_database": "datasets.load",
     "min_sum": "inference.belief",
     "portrait": "datasets.portraits",
+    "read_image": "io.images",
     "reconstruct": "tasks.reconstruct",
     "restore": "tasks.restore",
     "super_resolve": "tasks.super_resolve",

@@ -19,6 +19,10 @@ class DataError(FacetexError):
     """Source data or a stored file is missing, damaged or of the wrong kind."""
 
 
+class DamagedError(DataError):
+    """A stored file is truncated, fails its checksums, or was not written by facetex."""
+
+
 def check_whole(name: str, value: object, least: int, most: int | None = None) -> None:
     """Refuse an option that is not a whole number within these bounds."""
     if not isinstance(value, Integral) or value < least or (most is not None and int(value) > most):

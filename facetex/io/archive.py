@@ -11,6 +11,7 @@ import math
 import mmap
 import os
 import struct
+import sys
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -19,7 +20,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.lib import format as npy
 
-from facetex.errors import DataError
+from facetex.errors import DamagedError, DataError
 from facetex.io.files import PathLike, atomic
 
 _HEADER = "header.json"
@@ -55,7 +56,8 @@ def read_archive(
 ) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """The metadata and the read-only arrays of an archive, after checking every checksum.
 
-    An archive of a megabyte or more is memory-mapped.
+    An archive of a megabyte or more is memory-mapped, except on Windows, where a mapped file
+    cannot be replaced.
     """
     try:
         with open(path, "rb") as file:
@@ -63,7 +65,7 @@ def read_archive(
     except OSError as error:
         raise DataError(f"{path}: cannot read the {kind}: {error.strerror}") from error
     except _DAMAGE as error:
-        raise DataError(f"{path}: damaged, truncated or not a facetex {kind}") from error
+        raise DamagedError(f"{path}: damaged, truncated or not a facetex {kind}") from error
 
 
 def _aligned_entry(name: str, offset: int) -> zipfile.ZipInfo:
@@ -78,7 +80,7 @@ def _aligned_entry(name: str, offset: int) -> zipfile.ZipInfo:
 def _read(
     file: BinaryIO, path: PathLike, kind: str, newest_version: int
 ) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    if os.fstat(file.fileno()).st_size >= _MAPPED_FROM_BYTES:
+    if os.fstat(file.fileno()).st_size >= _MAPPED_FROM_BYTES and sys.platform != "win32":
         content = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
     else:
         content = memoryview(file.read())

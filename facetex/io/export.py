@@ -1,6 +1,6 @@
 """A head as GLB, OBJ or PLY: life size in metres, y up, facing +z, counter-clockwise."""
 
-import io
+import os
 import re
 import zlib
 from contextlib import ExitStack
@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image
 
-from facetex.io.files import PathLike, atomic, check_suffix
-from facetex.io.images import to_bytes
+from facetex.io.files import PathLike, atomic, check_suffix, write_file
+from facetex.io.images import encode_png, to_bytes
 from facetex.mesh.mesh import vertex_normals
 
 if TYPE_CHECKING:
@@ -47,21 +47,21 @@ def write_ply(
 
     mesh = _geometry(vertices, triangles)
     mesh.visual = ColorVisuals(mesh, vertex_colors=to_bytes(colours))
-    with atomic(path) as temporary:
-        temporary.write_bytes(export_ply(mesh, vertex_normal=True))
+    write_file(path, export_ply(mesh, vertex_normal=True))
 
 
 def files_written(path: PathLike) -> list[Path]:
     """`path`, and for ``head.obj`` also ``head.mtl`` and ``head_texture.png``.
 
-    OBJ readers split file names at spaces, so those two names never have any.
+    OBJ is UTF-8 and its readers split at spaces, so those two names have neither spaces nor
+    bytes of another encoding.
     """
     path = Path(path)
     if path.suffix.lower() != ".obj":
         return [path]
-    stem = re.sub(r"^-|[\s#\\]", "_", path.stem)
+    stem = re.sub(r"^-|[\s#\\\ud800-\udfff]", "_", path.stem)
     if stem != path.stem:
-        stem += f"_{zlib.crc32(path.stem.encode()):08x}"
+        stem += f"_{zlib.crc32(os.fsencode(path.stem)):08x}"
     return [path, path.with_name(f"{stem}.mtl"), path.with_name(f"{stem}_texture.png")]
 
 
@@ -82,9 +82,7 @@ def _obj(mesh: "Trimesh", uv: np.ndarray, picture: Image.Image, paths: list[Path
     mesh.visual = TextureVisuals(uv, SimpleMaterial(name="skin"))
     text = export_obj(mesh, include_normals=True, mtl_name=paths[1].name, header=None)
     material = f"newmtl skin\nKa 0 0 0\nKd 1 1 1\nKs 0 0 0\nillum 1\nmap_Kd {paths[2].name}\n"
-    png = io.BytesIO()
-    picture.save(png, "PNG", compress_level=3)
-    return [text.encode(), material.encode(), png.getvalue()]
+    return [text.encode(), material.encode(), encode_png(np.asarray(picture))]
 
 
 def _glb(mesh: "Trimesh", uv: np.ndarray, picture: Image.Image) -> bytes:

@@ -20,6 +20,7 @@ def atomic(path: PathLike) -> Iterator[Path]:
     Missing folders are made. After an error, a kill or a full disk, `path` is as it was.
     """
     target = Path(path).resolve()
+    _check_unprotected(path)
     target.parent.mkdir(parents=True, exist_ok=True)
     temporary = target.with_name(f".partial-{secrets.token_hex(6)}{Path(path).suffix}")
     try:
@@ -35,6 +36,12 @@ def atomic(path: PathLike) -> Iterator[Path]:
         raise
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def write_file(path: PathLike, content: bytes) -> None:
+    """Write bytes atomically. Libraries that write to a file themselves can miss a full disk."""
+    with atomic(path) as temporary:
+        temporary.write_bytes(content)
 
 
 def check_output(path: PathLike, inputs: Iterable[object] = ()) -> None:
@@ -53,6 +60,7 @@ def check_output(path: PathLike, inputs: Iterable[object] = ()) -> None:
         raise InputError(f"{path}: cannot be written, because {folder} is not a folder")
     if not os.access(target if target.is_dir() else folder, os.W_OK):
         raise InputError(f"{path}: cannot be written, because the folder is read-only")
+    _check_unprotected(path)
 
 
 def check_suffix(path: PathLike, suffixes: Iterable[str]) -> str:
@@ -87,6 +95,12 @@ def write_csv(path: PathLike, rows: Iterable[Mapping[str, object]]) -> None:
         writer = csv.writer(file)
         writer.writerow(map(_inert, columns))
         writer.writerows([_inert(row.get(column)) for column in columns] for row in rows)
+
+
+def _check_unprotected(path: PathLike) -> None:
+    """A rename needs no right to the file that it replaces, so that right is checked here."""
+    if os.path.isfile(path) and not (os.stat(path).st_mode & 0o222 and os.access(path, os.W_OK)):
+        raise InputError(f"{path}: the file is read-only; choose another name")
 
 
 def _inert(cell: object) -> object:

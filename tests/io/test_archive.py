@@ -75,3 +75,10 @@ def test_objects_are_never_pickled_and_the_old_file_survives(path):
     with pytest.raises(ValueError, match="pickle"):
         write_archive(path, "database", 2, {}, {"a": np.array([{}])})
     assert read_archive(path, "database", 2)[0] == {"name": "é"}
+
+
+def test_on_windows_an_open_archive_does_not_hold_its_file(tmp_path, monkeypatch):
+    write_archive(tmp_path / "x", "fit", 1, {}, {"large": np.ones(1 << 21, np.uint8)})
+    monkeypatch.setattr("sys.platform", "win32")
+    monkeypatch.delattr(mmap, "mmap")
+    assert read_archive(tmp_path / "x", "fit", 1)[1]["large"].all()

@@ -108,6 +108,16 @@ def test_an_obj_leaves_the_photo_of_the_same_name_alone(tmp_path):
     assert (tmp_path / "face.png").read_bytes() == b"photo"
 
 
+def test_an_obj_whose_name_is_not_utf8_still_finds_its_texture(tmp_path):
+    path = tmp_path / "Zo\udceb.obj"
+    try:
+        path.touch()
+    except OSError:
+        pytest.skip("this file system takes only UTF-8 names")
+    write_textured(path, VERTICES, TRIANGLES, UV, TEXTURE)
+    np.testing.assert_allclose(read_obj(path)[2], COLOURS[TRIANGLES], atol=0.01)
+
+
 def test_similar_names_do_not_share_a_texture():
     assert not set(files_written("a b.obj")) & set(files_written("a_b.obj"))
 

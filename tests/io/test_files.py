@@ -61,3 +61,14 @@ def test_csv_keeps_text_as_text_and_numbers_as_numbers(tmp_path):
             ["'=1+1", "-2.5", ""],
             ['<b>"é",\n', "", "'@a"],
         ]
+
+
+def test_a_read_only_file_is_never_replaced(tmp_path):
+    path = tmp_path / "a.csv"
+    path.write_text("old")
+    path.chmod(0o444)
+    with pytest.raises(InputError, match="read-only"):
+        check_output(path)
+    with pytest.raises(InputError, match="read-only"):
+        write_csv(path, [{"a": 1}])
+    assert path.read_text() == "old"

@@ -1,14 +1,20 @@
 import io
 import os
 import struct
+import subprocess
+import sys
 import zlib
 from pathlib import Path
 
 import cv2
+import imagecodecs
 import numpy as np
+import pillow_heif
 import pytest
+import tifffile
 from PIL import Image, ImageCms, ImageOps
 
+import facetex as ft
 from facetex.errors import InputError
 from facetex.io.images import (
     check_output_size,
@@ -23,12 +29,30 @@ from facetex.io.images import (
 Y, X = np.mgrid[:32, :48]
 RGB = np.dstack([40 + 4 * X, 30 + 6 * Y, 220 - 2 * X - 2 * Y]).astype(np.uint8)
 GREY = RGB[..., 2]
-MASK = (X >= 11) & (Y < 19)
+MASK = (X >= 11) & (X < 40) & (Y < 19)
+DEEP = RGB.astype(np.uint16) * 257 + 100
+D65, REC709 = [0.3127, 0.329, 1], [0.64, 0.33, 1, 0.3, 0.6, 1, 0.15, 0.06, 1]
+P3 = [0.68, 0.32, 1, 0.265, 0.69, 1, 0.15, 0.06, 1]
+P3_TO_SRGB = np.array([[1.2249, -0.2249, 0], [-0.0421, 1.0421, 0], [-0.0196, -0.0786, 1.0983]])
 
 
 def saved(path, image, **options):
-    (Image.fromarray(image) if isinstance(image, np.ndarray) else image).save(path, **options)
+    image = Image.fromarray(image) if isinstance(image, np.ndarray) else image
+    if path.suffix == ".heic":  # without registering its opener, which would replace the package's
+        pillow_heif.encode(image.mode, image.size, image.tobytes(), path, **options)
+    else:
+        image.save(path, **options)
     return path
+
+
+def encoded(linear):
+    """The sRGB curve, in grey levels."""
+    linear = linear.clip(0, 1)
+    return 255 * np.where(linear > 0.0031308, 1.055 * linear ** (1 / 2.4) - 0.055, 12.92 * linear)
+
+
+def linear_profile(primaries):
+    return imagecodecs.cms_profile("rgb", whitepoint=D65, primaries=primaries, gamma=1.0)
 
 
 def error(photo, truth):
@@ -81,13 +105,107 @@ def test_formats_agree(tmp_path, name, mode, tolerance):
         assert photo.alpha is None and not photo.grey
 
 
-@pytest.mark.parametrize(("suffix", "colour_error"), [(".png", 1e-4), (".tif", 1)])
-def test_sixteen_bits(suffix, colour_error):
-    deep = RGB.astype(np.uint16) * 257 + 100
-    colour = read_photo(cv2.imencode(suffix, deep[..., ::-1])[1].tobytes())
-    assert error(colour, deep / 257) < colour_error
-    grey = read_photo(cv2.imencode(suffix, deep[..., 0])[1].tobytes())
-    np.testing.assert_array_equal(grey.samples[..., 1], deep[..., 0])
+@pytest.mark.parametrize("suffix", [".png", ".tif"])
+def test_sixteen_bits(suffix):
+    colour = read_photo(cv2.imencode(suffix, DEEP[..., ::-1])[1].tobytes())
+    np.testing.assert_array_equal(colour.samples, DEEP)
+    grey = read_photo(cv2.imencode(suffix, DEEP[..., 0])[1].tobytes())
+    np.testing.assert_array_equal(grey.samples[..., 1], DEEP[..., 0])
+
+
+@pytest.mark.parametrize(
+    ("stored", "options"),
+    [
+        (~DEEP[..., 0], {"photometric": "miniswhite"}),
+        (~DEEP[..., 0], {"photometric": "miniswhite", "byteorder": ">", "compression": "lzw"}),
+        (~RGB[..., 0], {"photometric": "miniswhite"}),
+        (DEEP[..., 0] >> 4, {"bitspersample": 12}),
+        (DEEP[None, ..., 0].repeat(3, 0), {"photometric": "rgb", "planarconfig": "separate"}),
+        (np.float32(DEEP[..., [0, 0, 0]] / 65535), {"photometric": "rgb"}),
+        (np.dstack([DEEP[..., 0] // 2, 0 * DEEP[..., 0] + 32768]), {"extrasamples": [1]}),
+        (np.rot90(DEEP[..., 0]), {"extratags": [(274, "H", 1, 6, False)]}),
+    ],
+)
+def test_tiffs_of_every_layout(tmp_path, stored, options):
+    tifffile.imwrite(tmp_path / "a.tif", stored, **options)
+    assert photo_size(tmp_path / "a.tif") == (32, 48)
+    assert error(read_photo(tmp_path / "a.tif"), RGB[..., :1]) < 0.5
+
+
+def test_the_thumbnail_of_a_raw_file_is_not_taken_for_the_photo(tmp_path):
+    tifffile.imwrite(tmp_path / "a.dng", RGB, subfiletype=1)
+    with pytest.raises(InputError, match=r"a\.dng: .*raw file"):
+        read_photo(tmp_path / "a.dng")
+
+
+def test_a_profile_counts_by_its_content_and_not_by_its_name(tmp_path):
+    profile = linear_profile(REC709).replace(
+        "RGB b".encode("utf-16-be"), "sRGB-".encode("utf-16-be")
+    )
+    assert ImageCms.getProfileDescription(io.BytesIO(profile)).startswith("sRGB")
+    image = ft.read_image(saved(tmp_path / "a.png", RGB, icc_profile=profile))
+    assert image.dtype == np.float32 and np.abs(image * 255 - encoded(RGB / 255)).max() < 1
+    shadows = DEEP // 64
+    tifffile.imwrite(tmp_path / "a.tif", shadows, iccprofile=profile)
+    assert np.abs(ft.read_image(tmp_path / "a.tif") * 255 - encoded(shadows / 65535)).max() < 0.1
+
+
+@pytest.mark.parametrize("stored", [GREY, DEEP[..., 2], np.dstack([GREY, GREY])])
+def test_a_grey_profile(tmp_path, stored):
+    profile = imagecodecs.cms_profile("gray", whitepoint=D65, gamma=1.0)
+    photo = read_photo(saved(tmp_path / "a.png", stored, icc_profile=profile))
+    assert photo.grey and error(photo, encoded(GREY[..., None] / 255)) < 0.5
+    assert (photo.alpha is not None) == (stored.ndim == 3)
+
+
+@pytest.mark.parametrize(
+    ("primaries", "curve", "truth"),
+    [(12, 8, encoded(RGB / 255 @ P3_TO_SRGB.T)), (1, 13, RGB), (2, 2, RGB)],
+)
+@pytest.mark.parametrize(("mode", "stored"), [("RGB", RGB), ("RGB;16", DEEP)])
+def test_heic_nclx(tmp_path, mode, stored, primaries, curve, truth):
+    colours = {"color_primaries": primaries, "transfer_characteristics": curve}
+    heic = pillow_heif.from_bytes(mode, (48, 32), stored.tobytes())
+    heic.save(tmp_path / "a.heic", quality=-1, chroma=444, save_nclx_profile=True, **colours)
+    photo = read_photo(tmp_path / "a.heic")
+    assert photo.samples.dtype == stored.dtype and error(photo, truth) < 1
+
+
+@pytest.mark.parametrize(
+    ("stored", "suffix"), [(DEEP, "png"), (DEEP, "tif"), (RGB, "png"), (RGB, "webp")]
+)
+@pytest.mark.parametrize("profile", [None, linear_profile(P3)], ids=["sRGB", "P3"])
+def test_untouched_pixels_keep_their_depth_and_gamut(tmp_path, stored, suffix, profile):
+    tifffile.imwrite(tmp_path / "in.tif", stored, iccprofile=profile)
+    photo, path = read_photo(tmp_path / "in.tif"), tmp_path / f"out.{suffix}"
+    image = np.where(MASK[..., None], np.float32([0.8, 0.6, 0.5]), photo.pixels)
+    write_image(path, image, source=photo)
+    np.testing.assert_array_equal(imagecodecs.imread(path)[~MASK], stored[~MASK])
+    assert Image.open(path).info.get("icc_profile") == profile
+    assert np.abs(ft.read_image(path) - image).max() < 1.5 / 255
+    for other in ("jpg", "bmp"):  # what cannot hold the source still shows the right colours
+        write_image(tmp_path / f"out.{other}", image, source=photo)
+        assert error(read_photo(tmp_path / f"out.{other}"), image * 255) < 3
+
+
+@pytest.mark.skipif(os.name != "posix", reason="POSIX limits")
+def test_a_full_disk_leaves_every_format_whole(tmp_path):
+    paths = [tmp_path / f"a.{suffix}" for suffix in ("jpg", "bmp", "tif", "png", "webp")]
+    for path in paths:
+        path.write_text("old")
+    code = """if True:
+        import resource, sys, numpy
+        from facetex.io.images import write_image
+        image = numpy.random.default_rng(0).random((80, 80, 3))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+        for path in sys.argv[1:]:
+            try:
+                write_image(path, image)
+            except OSError as error:
+                print(error.filename)"""
+    said = subprocess.check_output([sys.executable, "-Bc", code, *paths], text=True)
+    assert said.splitlines() == list(map(str, paths))
+    assert {path: path.read_text() for path in tmp_path.iterdir()} == dict.fromkeys(paths, "old")
 
 
 def test_a_colour_profile_is_converted_to_srgb(tmp_path):
@@ -120,9 +238,9 @@ def test_alpha_is_written_and_read(tmp_path, suffix):
 
 
 @pytest.mark.parametrize("suffix", ["jpg", "bmp"])
-def test_formats_without_alpha_drop_it(tmp_path, suffix):
+def test_formats_without_alpha_do_not_reveal_what_was_erased(tmp_path, suffix):
     write_image(tmp_path / f"a.{suffix}", RGB, MASK)
-    assert error(read_photo(tmp_path / f"a.{suffix}"), RGB) < 1
+    assert error(read_photo(tmp_path / f"a.{suffix}"), np.where(MASK[..., None], RGB, 255)) < 2
 
 
 @pytest.mark.parametrize(("depth", "row"), [(4, b"\x53"), (8, b"\5\3"), (16, b"\0\5\0\3")])
@@ -193,6 +311,7 @@ def test_a_missing_file_is_named(tmp_path):
         read_photo(tmp_path / "absent.png")
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 def test_the_size_limit_is_applied_to_the_header():
     assert photo_size(png(20_000, 10_000, 8, (b"IDAT", b""))) == (10_000, 20_000)
     for width in (20_001, 2_000_000):
@@ -202,7 +321,12 @@ def test_the_size_limit_is_applied_to_the_header():
 
 def test_output_size():
     assert check_output_size((10, 15), 2.4) == (24, 36)
-    for scale, message in [(1e4, "200 megapixels"), (1e308, "200 mega"), (0, "positive")]:
+    for scale, message in [
+        (1e4, "200 megapixels"),
+        (1e308, "200 mega"),
+        (0, "positive"),
+        (0.01, "less than a pixel"),
+    ]:
         with pytest.raises(InputError, match=message):
             check_output_size((10, 15), scale)
     with pytest.raises(InputError, match="positive"):
@@ -215,13 +339,28 @@ def test_masks_agree_however_they_are_saved(tmp_path, name):
     np.testing.assert_array_equal(read_mask(path, (32, 48, 3)), MASK)
 
 
-def test_masks_as_arrays_labels_and_layers():
-    layer = np.dstack([np.full_like(RGB, 255), np.uint8(MASK) * 255])
-    for source in (MASK, MASK * 1, MASK * 1.0, encode_png(np.uint8(MASK)), encode_png(layer)):
-        np.testing.assert_array_equal(read_mask(source, MASK.shape), MASK)
-    layer[..., :3] = 0
-    with pytest.raises(InputError, match="paint it in white"):
-        read_mask(layer, MASK.shape)
+def test_masks_in_every_convention(tmp_path):
+    drawn, soft = np.uint8(MASK) * 255, cv2.GaussianBlur(np.float32(MASK), (0, 0), 1.5)
+    exact = {
+        "boolean": MASK,
+        "integers": MASK * 1,
+        "float": MASK * 1.0,
+        "dim": encode_png(drawn // 3),
+        "labels": encode_png(np.uint8(MASK * (1 + X % 5))),
+        "white layer": encode_png(np.dstack([np.full_like(RGB, 255), drawn])),
+        "black layer": encode_png(np.dstack([0 * RGB, drawn])),
+        "erased": encode_png(np.dstack([RGB, ~drawn])),
+        "erased from black": encode_png(np.dstack([0 * RGB, ~drawn])),
+        "on black, with a clear corner": np.dstack([drawn, np.uint8(X + Y > 3) * 255]),
+        "dim JPEG": saved(tmp_path / "dim.jpg", drawn // 3),
+    }
+    for name, source in exact.items():
+        np.testing.assert_array_equal(read_mask(source, MASK.shape), MASK, name)
+    assert (read_mask(soft * 0.4, MASK.shape) != MASK).sum() <= 6  # two rounded corners
+
+
+def test_an_unusable_mask_is_named(caplog):
+    assert not read_mask(0 * GREY, MASK.shape).any() and "mask is empty" in caplog.text
     with pytest.raises(InputError, match=r"48×32.*40×30"):
         read_mask(MASK, (30, 40))
 
