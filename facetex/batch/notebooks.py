@@ -26,12 +26,13 @@ class Typed(str):
 
 @dataclass(frozen=True)
 class Notebook:
-    """A notebook's file, its code, and the kind of each parameter (None where any will do)."""
+    """A notebook's file, its code, and each parameter's kind (None for any) and default."""
 
     name: str
     text: str
     code: tuple[str, ...]
     kinds: Mapping[str, type | None]
+    defaults: Mapping[str, Any]
 
     def values(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
         """Check the names of `parameters`, and convert typed text to each one's kind."""
@@ -67,23 +68,26 @@ def read_notebook(reference: PathLike) -> Notebook:
         raise InputError(f"{path}: not a Jupyter notebook, or a damaged one") from error
     tagged = (cell.source for cell in cells if "parameters" in cell.metadata.get("tags", ()))
     try:
-        kinds = _declared(next(tagged, ""))
+        kinds, defaults = _declared(next(tagged, ""))
     except SyntaxError as error:
         raise InputError(f"{path}: the parameters cell is not plain Python: {error}") from error
-    return Notebook(path.stem, text, tuple(cell.source for cell in cells), kinds)
+    return Notebook(path.stem, text, tuple(cell.source for cell in cells), kinds, defaults)
 
 
-def _declared(source: str) -> dict[str, type | None]:
-    """Each parameter's kind, from its annotation if it has one, or else from its default."""
+def _declared(source: str) -> tuple[dict[str, type | None], dict[str, Any]]:
+    """Each parameter's kind, from its annotation or else from its default; and the defaults."""
     kinds: dict[str, type | None] = {}
+    defaults = {}
     for node in ast.parse(source).body:
         if isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name):
             options = {part.split("[")[0] for part in ast.unparse(node.annotation).split(" | ")}
             named = {_KINDS.get(option) for option in options - {"None"}}
             kinds[node.target.id] = named.pop() if len(named) == 1 else None
+            defaults[node.target.id] = node.value and _literal(node.value)
         elif isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
-            kinds[node.targets[0].id] = _KINDS.get(type(_literal(node.value)).__name__)
-    return kinds
+            defaults[name := node.targets[0].id] = _literal(node.value)
+            kinds[name] = _KINDS.get(type(defaults[name]).__name__)
+    return kinds, defaults
 
 
 def _literal(source: ast.expr | str) -> Any:

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from facetex.io.files import PathLike, atomic
+from facetex.io.files import PathLike, write_file
 
 _PACKAGE = Path(__file__).parents[1]
 _INSTALLED = _PACKAGE / "notebooks"
@@ -26,8 +26,7 @@ def working_folder(folder: PathLike | None = None) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     for notebook in shipped_notebooks():
         if not os.path.lexists(folder / notebook.name):
-            with atomic(folder / notebook.name) as temporary:
-                temporary.write_bytes(notebook.read_bytes())
+            write_file(folder / notebook.name, notebook.read_bytes())
     return folder
 
 

@@ -5,9 +5,12 @@ import json
 import logging
 import os
 import re
-from collections.abc import Mapping, Sequence
+import shutil
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import asdict, dataclass
+from functools import cache, partial
+from glob import glob
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -17,12 +20,13 @@ from facetex.batch.grid import read_grid
 from facetex.batch.notebooks import Notebook, read_notebook
 from facetex.batch.pools import Job, run_here, run_on_cluster
 from facetex.errors import InputError, check_whole
-from facetex.io.files import PathLike, atomic, check_output, write_csv
+from facetex.io.files import PathLike, check_output, write_csv, write_file
 
 logger = logging.getLogger(__name__)
 
 RECORD = "run.json"
 TABLE = "metrics.csv"
+FAILED = "failed-rerun"
 _RECORD_VERSION = 1
 
 
@@ -60,7 +64,8 @@ def run_notebooks(
     output = Path(output)
     check_output(output / TABLE, [grid])
     plan = _plan(notebooks, read_grid(grid) if grid else [{}], parameters or {})
-    fingerprints = {name: _fingerprint(*job) for name, job in plan.items()}
+    stamps = cache(partial(_stamps, output.resolve()))
+    fingerprints = {name: _fingerprint(*job, stamps) for name, job in plan.items()}
     outcomes = {name: _recorded(output / name) for name in plan}
     pending = [
         name
@@ -113,12 +118,38 @@ def _folder_name(notebook: str, values: dict[str, Any]) -> str:
     return f"{re.sub(r'[^A-Za-z0-9_.-]+', '_', words)[:80]}-{_digest([notebook, values])[:10]}"
 
 
-def _fingerprint(notebook: Notebook, values: dict[str, Any]) -> str:
+def _fingerprint(notebook: Notebook, values: dict[str, Any], stamps: Callable[[str], list]) -> str:
     """What a result depends on: the code, the parameters and the files that they name."""
-    items = [item for v in values.values() for item in (v if isinstance(v, list) else [v])]
-    files = [os.stat(item) for item in items if isinstance(item, str) and os.path.isfile(item)]
-    stamps = [(file.st_size, file.st_mtime_ns) for file in files]
-    return _digest([version("facetex"), notebook.code, values, stamps])
+    files = [
+        stamp
+        for text in _texts([*{**notebook.defaults, **values}.values()])
+        for stamp in stamps(text)
+    ]
+    return _digest([version("facetex"), notebook.code, values, files])
+
+
+def _texts(value: object) -> list[str]:
+    if isinstance(value, list | tuple):
+        return [text for item in value for text in _texts(item)]
+    return [value] if value and isinstance(value, str) else []
+
+
+def _stamps(output: Path, text: str) -> list[tuple]:
+    """The size and time of the file that a text names, or of each input in such a folder."""
+    path = os.path.expanduser(text)
+    if os.path.isfile(path):
+        return [(os.stat(path).st_size, os.stat(path).st_mtime_ns)]
+    names = sorted(glob("**", root_dir=path, recursive=True)) if os.path.isdir(path) else []
+    files = [(name, Path(path, name).resolve()) for name in names]
+    return [
+        (name, *_stamps(output, str(file)))
+        for name, file in files
+        if file.is_file() and not _is_result(file, output)
+    ]
+
+
+def _is_result(file: Path, output: Path) -> bool:
+    return file == output / TABLE or any((folder / RECORD).is_file() for folder in file.parents)
 
 
 def _recorded(folder: Path) -> Outcome | None:
@@ -133,7 +164,10 @@ def _still_good(old: Outcome, folder: Path, fingerprint: str) -> bool:
 
 
 def _keep(folder: Path, job: Job, product: Product, fingerprint: str) -> Outcome:
-    """Replace the files of the folder's last run. The record goes last: it marks the end."""
+    """Replace the files of the folder's last run. The record goes last: it marks the end.
+
+    A failure leaves a finished run's files as they are, and puts its own in a folder among them.
+    """
     metrics, error = {}, product.error
     try:
         metrics = {**json.loads(product.files.get("metrics.json", b"{}"))}
@@ -144,13 +178,16 @@ def _keep(folder: Path, job: Job, product: Product, fingerprint: str) -> Outcome
     outcome = Outcome(
         folder.name, notebook.name, values, metrics, error, seconds, files, fingerprint
     )
-    if old := _recorded(folder):
-        for name in [RECORD, *old.files]:
-            (folder / name).unlink(missing_ok=True)
-    record = json.dumps(asdict(outcome), indent=1).encode()
-    for name, content in [*product.files.items(), (RECORD, record)]:
-        with atomic(folder / name) as temporary:
-            temporary.write_bytes(content)
+    shutil.rmtree(folder / FAILED, ignore_errors=True)
+    old = _recorded(folder)
+    if error and old and not old.error:
+        folder, old = folder / FAILED, None
+    (folder / RECORD).unlink(missing_ok=True)
+    for name, content in product.files.items():
+        write_file(folder / name, content)
+    for name in {*(old.files if old else ())} - {*files}:
+        (folder / name).unlink(missing_ok=True)
+    write_file(folder / RECORD, json.dumps(asdict(outcome), indent=1).encode())
     return outcome
 
 

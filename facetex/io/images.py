@@ -182,8 +182,9 @@ def write_image(
     ):
         samples = to_bytes(image)
     else:
-        samples, profile = _quantised(image, source.samples.dtype), source.profile
-        if source.native is not None and profile:
+        samples = _quantised(image, source.samples.dtype)
+        if source.native is not None and source.native.shape == image.shape:
+            profile = source.profile
             changed = (samples != source.samples).any(axis=2)
             samples = colour.patched(source.native, changed, samples[changed], profile)
     if alpha is not None:

@@ -2,9 +2,11 @@
 
 import csv
 import json
+import logging
 import math
 import os
 import re
+import statistics
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +14,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from facetex.errors import InputError
-from facetex.io.files import PathLike, atomic, check_suffix, read_text
+from facetex.io.files import PathLike, check_suffix, read_text, write_file
+
+logger = logging.getLogger(__name__)
 
 LANDMARK_COUNTS = (5, 68, 189, 478)
 """Five points (eyes, nose tip, mouth corners; image-left first), iBUG, WebMorph and MediaPipe."""
@@ -22,6 +26,14 @@ LANDMARK_SUFFIXES = (".pts", ".tem", ".csv", ".json")
 LandmarkSource = PathLike | np.ndarray | Sequence[Sequence[float]]
 
 _MAX_FILE_BYTES = 1 << 20
+_EXTENDED = {179: 189, 468: 478}  # schemes that are the start of a longer one
+_DLIB_IN_IBUG = [45, 42, 36, 39, 33]
+_FIVE = {
+    5: range(5),
+    68: (36, 45, 30, 48, 54),
+    189: (18, 27, 55, 87, 93),
+    478: (33, 263, 1, 61, 291),
+}
 
 
 class _Row(NamedTuple):
@@ -34,35 +46,53 @@ class _Row(NamedTuple):
         return [value for value in self.values if value is not None]
 
 
+_Found = tuple[list[_Row], list[list[float]]]
+"""The rows that hold points, and the points."""
+
+
 def read_landmarks(source: LandmarkSource) -> np.ndarray:
-    """Points ``(L, 2)`` in pixels of the upright photo, from a file or an array.
+    """A user's points as one of `LANDMARK_COUNTS`, ``(L, 2)``, with NaN for those that they lack.
 
     ``.pts`` counts pixels from 1; ``.tem``, ``.json``, tables (any other suffix) and arrays
-    count from 0.
+    count from 0. MediaPipe's points count from the image's corner, so reading moves them by half
+    a pixel: read them once only.
     """
-    is_file = isinstance(source, str | os.PathLike)
-    try:
-        return _checked(_read(Path(source)) if isinstance(source, str | os.PathLike) else source)
-    except _Unreadable as error:
-        raise InputError(f"{source if is_file else 'landmarks'}: {error}") from None
+    points = _given(source)
+    scheme = np.full((_EXTENDED.get(len(points), len(points)), 2), np.nan)
+    if _is_dlib(points):
+        scheme = np.full((68, 2), np.nan)
+        scheme[_DLIB_IN_IBUG] = points
+    else:
+        scheme[: len(points)] = points
+    return scheme - 0.5 * (len(scheme) == 478)
 
 
 def landmarks_beside(photo: PathLike) -> Path | None:
-    """The landmark file of ``face.jpg``, such as ``face.pts`` or ``face.jpg.csv``, if any."""
+    """The landmark file of ``face.jpg``, such as ``face.pts`` or ``face.jpg.csv``, if any.
+
+    Other programs leave ``.json`` and ``.csv`` files too, so those count only if they hold a face.
+    """
     photo = Path(photo)
     candidates = (
         photo.with_name(stem + spelling)
-        for stem in (photo.name, photo.stem)
         for suffix in LANDMARK_SUFFIXES
+        for stem in (photo.name, photo.stem)
         for spelling in (suffix, suffix.upper())
     )
-    return next((path for path in candidates if path.is_file()), None)
+    for path in filter(os.path.isfile, candidates):
+        try:
+            if path.suffix.lower() in (".pts", ".tem") or _given(path).size:
+                return path
+        except InputError as error:
+            if not isinstance(error.__cause__, _NoPoints):
+                logger.warning("Ignored %s", error)
+    return None
 
 
 def write_landmarks(path: PathLike, points: LandmarkSource) -> None:
-    """Write points in the format that the suffix names, so that `read_landmarks` returns them."""
+    """Write points in the format that the suffix names. The file then means what they did."""
     suffix = check_suffix(path, LANDMARK_SUFFIXES)
-    pairs = (read_landmarks(points) + (suffix == ".pts")).round(4).tolist()
+    pairs = (_given(points) + (suffix == ".pts")).round(4).tolist()
     separator = {".pts": " ", ".tem": "\t"}.get(suffix, ",")
     body = "".join(f"{x}{separator}{y}\n" for x, y in pairs)
     text = {
@@ -71,8 +101,7 @@ def write_landmarks(path: PathLike, points: LandmarkSource) -> None:
         ".csv": f"x,y\n{body}",
         ".json": f"{json.dumps(pairs)}\n",
     }[suffix]
-    with atomic(path) as temporary:
-        temporary.write_text(text, encoding="utf-8")
+    write_file(path, text.encode())
 
 
 def parse_box(box: str | Sequence[float] | np.ndarray) -> tuple[float, float, float, float]:
@@ -92,32 +121,75 @@ def parse_box(box: str | Sequence[float] | np.ndarray) -> tuple[float, float, fl
 
 
 class _Unreadable(Exception):
-    """Why points cannot be used; `read_landmarks` adds the file's name."""
+    """Why points cannot be used; `_given` adds the file's name."""
+
+
+class _NoPoints(_Unreadable):
+    """The file is about something else."""
 
 
 def _one_line(value: object) -> str:
     return " ".join(repr(value).split())[:80]
 
 
+def _given(source: LandmarkSource) -> np.ndarray:
+    """The points in the user's own scheme, counted from 0."""
+    name = source if isinstance(source, str | os.PathLike) else "landmarks"
+    try:
+        return _checked(_read(Path(name)) if name is source else source)
+    except _Unreadable as error:
+        raise InputError(f"{name}: {error}") from error
+
+
 def _checked(source: Any) -> np.ndarray:
     try:
-        points = np.array(source, dtype=float)
+        points = np.array(source, dtype=float).squeeze()
     except (TypeError, ValueError):
-        raise _Unreadable("expected a list of [x, y] points") from None
+        raise _NoPoints("expected a list of [x, y] points") from None
     if points.size == 0:
-        raise _Unreadable("found no points")
-    if points.ndim == 3 and len(points) == 1:
-        points = points[0]
+        raise _NoPoints("found no points")
+    if points.ndim == 1 and len(points) % 2 == 0:  # x, y, x, y, ..., as CelebA has them
+        points = points.reshape(-1, 2)
     if points.ndim != 2 or points.shape[1] not in (2, 3):
         raise _Unreadable(f"expected one face's [x, y] points, but the shape is {points.shape}")
-    if len(points) not in LANDMARK_COUNTS:
-        raise _Unreadable(f"found {len(points)} points, but there must be 5, 68, 189 or 478")
-    points = points[:, :2].copy()
+    _check_count(len(points))
+    points = points[:, :2]
     if not np.isfinite(points).all():
-        raise _Unreadable("a coordinate is missing or not finite")
+        raise _Unreadable(f"point {np.isfinite(points).all(axis=1).argmin() + 1} is not finite")
     if np.ptp(points, axis=0).max() < 1.5:
         raise _Unreadable("the points span about one pixel; give pixels, not fractions of the size")
+    if not _is_dlib(points):
+        _check_order(points[list(_FIVE[_EXTENDED.get(len(points), len(points))])] @ (1, 1j))
     return points
+
+
+def _check_count(count: int, where: str = "") -> None:
+    if count not in (*LANDMARK_COUNTS, *_EXTENDED):
+        raise _Unreadable(f"found {count} points, not 5, 68, 179, 189, 468 or 478{where}")
+
+
+def _is_dlib(points: np.ndarray) -> bool:
+    """Whether these are four eye corners in a row, outer and inner twice, then the nose."""
+    places = points @ (1, 1j)
+    if len(places) != 5 or places[0] == places[2]:
+        return False
+    _, near, _, far, nose = (places - places[2]) / (places[0] - places[2])
+    in_a_row = 0 < far.real < near.real < 1 and max(abs(near.imag), abs(far.imag)) < 0.15
+    return in_a_row and nose.imag > 0.15
+
+
+def _check_order(five: np.ndarray) -> None:
+    """Eyes, nose and mouth corners, as complex numbers, must lie as they do on a face."""
+    down = five[3:].mean() - five[:2].mean()
+    left, right, nose, *mouth = (five - five[:2].mean()) * down.conj() * 1j
+    slack = 0.25 * abs(down) ** 2  # in profile, left and right coincide
+    if min((right - left).real, (mouth[1] - mouth[0]).real) < -slack:
+        raise _Unreadable(
+            "left and right are swapped (the image's left comes first), or x and y, or y points up"
+        )
+    skew = ((right - left) * np.conj(mouth[1] - mouth[0])).imag
+    if not -slack < nose.imag < 5 * slack or abs(skew) > 8 * slack**2:
+        raise _Unreadable("the points do not lie like eyes, nose and mouth; check their order")
 
 
 def _read(path: Path) -> Any:
@@ -130,9 +202,19 @@ def _read(path: Path) -> Any:
         except json.JSONDecodeError as error:
             raise _Unreadable(f"line {error.lineno} is not valid JSON: {error.msg}") from None
     rows = _rows(text)
-    if suffix == ".tem":
-        return _template_points(rows)
-    return np.array(_table_points(rows)) - (suffix == ".pts")
+    used, points = _template_points(rows) if suffix == ".tem" else _table_points(rows)
+    lines = [row.line for row in used]
+    where = f"; they are on lines {lines[0]} to {lines[-1]}" if lines else ""
+    for row in rows:
+        if (
+            lines
+            and row.line not in lines
+            and lines[0] - 1 <= row.line <= lines[-1] + 1
+            and re.search(r"\d", "".join(row.cells))
+        ):
+            where += f", and line {row.line} is not a point: {_one_line(row.cells)}"
+    _check_count(len(points), where)
+    return np.array(points) - (suffix == ".pts")
 
 
 def _json_points(value: Any) -> Any:
@@ -148,7 +230,7 @@ def _json_points(value: Any) -> Any:
     for key in ("landmarks", "points"):
         if key in fields:
             return _json_points(fields[key])
-    raise _Unreadable('expected a list of points, bare or under "landmarks" or "points"')
+    raise _NoPoints('expected a list of points, bare or under "landmarks" or "points"')
 
 
 def _rows(text: str) -> list[_Row]:
@@ -171,7 +253,7 @@ def _number(cell: str) -> float | None:
         return None
 
 
-def _template_points(rows: list[_Row]) -> list[list[float]]:
+def _template_points(rows: list[_Row]) -> _Found:
     """WebMorph: a count, that many points, then curves."""
     for index, row in enumerate(rows):
         if len(row.numbers) == 1 == sum(map(bool, row.cells)) and row.numbers[0].is_integer():
@@ -179,16 +261,16 @@ def _template_points(rows: list[_Row]) -> list[list[float]]:
     raise _Unreadable("a .tem file starts with the number of points")
 
 
-def _table_points(rows: list[_Row]) -> list[list[float]]:
+def _table_points(rows: list[_Row]) -> _Found:
     """Points from the columns that a header names, or else from the rows of numbers."""
     for index, row in enumerate(rows):
         if columns := _named_columns(row.cells):
             body = [point for point in rows[index + 1 :] if _is_data(point, row)]
-            return [_pair(point, row, x, y) for point in body for x, y in columns]
+            return body, [_pair(point, row, x, y) for point in body for x, y in columns]
     rows = [row for row in rows if row.cells[0][:1] != "#"]
     numeric = [index for index, row in enumerate(rows) if len(row.numbers) >= 2]
     if not numeric:
-        raise _Unreadable("found no line with an x and a y")
+        raise _NoPoints("found no line with an x and a y")
     return _plain_points(rows[numeric[0] : numeric[-1] + 1])
 
 
@@ -217,17 +299,21 @@ def _pair(row: _Row, header: _Row, x: int, y: int) -> list[float]:
     return [value for value in pair if value is not None]
 
 
-def _plain_points(rows: list[_Row]) -> list[list[float]]:
+def _plain_points(rows: list[_Row]) -> _Found:
     """Rows of x and y, perhaps after a name or a running index, or before MediaPipe's z."""
+    usual = statistics.mode([len(row.numbers) for row in rows] or [2])
     for row in rows:
         filled = [value for cell, value in zip(row.cells, row.values, strict=True) if cell]
-        if len(row.numbers) != len(rows[0].numbers) or None in filled[1:]:
+        if len(row.numbers) != usual or None in filled[1:]:
             raise _Unreadable(f"line {row.line} is not a point: {_one_line(row.cells)}")
     table = np.array([row.numbers for row in rows], ndmin=2)
+    if len(table) == 1:  # one face a line, as in CelebA; an odd number is the photo's
+        table = table[0, table.size % 2 :].reshape(-1, 2)
     if table.shape[1] > 2 and table[0, 0] in (0, 1) and (np.diff(table[:, 0]) == 1).all():
         table = table[:, 1:]
-    if table.shape[1] != 2 and table.shape != (478, 3):
+    if table.shape[1] != 2 and table.shape not in ((468, 3), (478, 3)):
         raise _Unreadable(
-            f"found {table.shape[1]} numbers a line; give two, or a header that names x and y"
+            f"found {table.shape[1]} numbers a line; give one face, with two numbers a line or "
+            "a header that names x and y"
         )
-    return table.tolist()
+    return rows, table.tolist()

@@ -6,7 +6,6 @@ the cache. Checksums pin the files that are read, not the archives that they com
 """
 
 import hashlib
-import logging
 import os
 import shutil
 import tarfile
@@ -20,26 +19,36 @@ from pathlib import Path, PurePosixPath
 from platformdirs import user_cache_path
 
 from facetex.errors import DataError, InputError
-from facetex.io.files import atomic
+from facetex.io.files import write_file
 
-logger = logging.getLogger(__name__)
-
-_FIGSHARE = "https://ndownloader.figshare.com/files"
-ADDRESSES = {
-    "ict": "https://github.com/ICT-VGL/ICT-FaceKit/archive/"
-    "da5f95a607f5e6b37755b38d3385d7f2853732e5.tar.gz",
-    "london/neutral_left_profile": f"{_FIGSHARE}/8545678",
-    "london/neutral_left_3quarter": f"{_FIGSHARE}/8545675",
-    "london/neutral_front": f"{_FIGSHARE}/8541961",
-    "london/neutral_right_3quarter": f"{_FIGSHARE}/8545681",
-    "london/neutral_right_profile": f"{_FIGSHARE}/8545684",
-    "london/london_faces_info.csv": f"{_FIGSHARE}/27397184",
-    "models/face_detection_yunet_2023mar.onnx": "https://github.com/opencv/opencv_zoo/raw/main/"
-    "models/face_detection_yunet/face_detection_yunet_2023mar.onnx",
-    "models/face_landmarker.task": "https://storage.googleapis.com/mediapipe-models/"
-    "face_landmarker/face_landmarker/float16/1/face_landmarker.task",
+_YUNET = "face_detection_yunet_2023mar.onnx"
+_LONDON_FILES = {
+    "neutral_left_profile": 8545678,
+    "neutral_left_3quarter": 8545675,
+    "neutral_front": 8541961,
+    "neutral_right_3quarter": 8545681,
+    "neutral_right_profile": 8545684,
+    "london_faces_info.csv": 27397184,
 }
-"""The address of each part of the data: one file, or an archive of a folder's files."""
+_FIGSHARE = ("https://ndownloader.figshare.com/files", "https://api.figshare.com/v2/file/download")
+ADDRESSES = {
+    "ict": [
+        "https://github.com/ICT-VGL/ICT-FaceKit/archive/"
+        "da5f95a607f5e6b37755b38d3385d7f2853732e5.tar.gz"
+    ],
+    **{f"london/{k}": [f"{site}/{v}" for site in _FIGSHARE] for k, v in _LONDON_FILES.items()},
+    f"models/{_YUNET}": [
+        f"https://github.com/opencv/opencv_zoo/raw/main/models/face_detection_yunet/{_YUNET}",
+        f"https://huggingface.co/opencv/face_detection_yunet/resolve/main/{_YUNET}",
+    ],
+    "models/face_landmarker.task": [
+        "https://storage.googleapis.com/mediapipe-models/"
+        "face_landmarker/face_landmarker/float16/1/face_landmarker.task"
+    ],
+}
+"""The addresses, in order, of each part of the data: one file, or an archive of a folder's."""
+
+RETRIES = 2
 
 GROUPS = {
     "models": "the landmark networks",
@@ -145,43 +154,45 @@ def _download_group(group: str) -> Path:
     root.mkdir(parents=True, exist_ok=True)
     with FileLock(root / ".lock"):
         scratch = root / ".download"  # one name, so that a killed download leaves no litter
-        try:
-            for part in (part for part in ADDRESSES if part.split("/")[0] == group):
-                if _find(group) is None and not _complete(root, part):
-                    _download(part, scratch)
-                    _install(part, scratch, root)
-        finally:
-            scratch.unlink(missing_ok=True)
+        for part in (part for part in ADDRESSES if part.split("/")[0] == group):
+            if _find(group) is None and not _complete(root, part):
+                _download(part, scratch, root)
     return locate(group, download=False)
 
 
-def _download(part: str, target: Path) -> None:
-    from pooch import HTTPDownloader
+def _download(part: str, scratch: Path, root: Path) -> None:
+    """Install a part from the first of its addresses that gives the right files."""
+    from pooch import HTTPDownloader, Pooch
     from requests import RequestException
 
-    logger.info("Downloading %s from %s", part, ADDRESSES[part])
-    try:
-        HTTPDownloader(progressbar=True, chunk_size=1 << 18)(ADDRESSES[part], target, None)
-    except RequestException as error:
-        reason = "no connection" if error.response is None else f"HTTP {error.response.status_code}"
-        raise DataError(f"cannot download {ADDRESSES[part]} ({reason}): {_WAYS_OUT}") from error
+    failures, name = [], PurePosixPath(part).name
+    for address in ADDRESSES[part]:
+        shutil.rmtree(scratch, ignore_errors=True)
+        source = Pooch(scratch, "", {name: None}, {name: address}, retry_if_failed=RETRIES)
+        try:
+            source.fetch(name, downloader=HTTPDownloader(progressbar=True, chunk_size=1 << 18))
+            return _install(part, scratch / name, root)
+        except RequestException as error:
+            status = error.response is not None and f"HTTP {error.response.status_code}"
+            failures.append(f"{address} ({status or 'no connection'})")
+        except DataError as error:
+            reason = str(error).removeprefix(f"{scratch / name}: ").partition(";")[0]
+            failures.append(f"{address} ({reason})")
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+    raise DataError(f"cannot download {' or '.join(failures)}: try again, {_WAYS_OUT}")
 
 
 def _install(part: str, download: Path, root: Path) -> None:
     """Move a download's verified files to their places under `root`."""
     pinned = _pinned(part)
-    try:
-        if part == "ict":
-            _verify(part, download)
-            shutil.move(download, root / _ICT_ARCHIVES[0])
-            return
-        members = iter([(part, download.read_bytes())]) if part in pinned else _unzip(download)
-        for name, content in _verified(members, pinned, download):
-            with atomic(root / name) as temporary:
-                temporary.write_bytes(content)
-    except DataError as error:
-        reason = str(error).removeprefix(f"{download}: ").partition(";")[0]
-        raise DataError(f"{ADDRESSES[part]}: {reason}; try again, {_WAYS_OUT}") from error
+    if part == "ict":
+        _verify(part, download)
+        shutil.move(download, root / _ICT_ARCHIVES[0])
+        return
+    members = iter([(part, download.read_bytes())]) if part in pinned else _unzip(download)
+    for name, content in _verified(members, pinned, download):
+        write_file(root / name, content)
 
 
 def _unzip(path: Path) -> Iterator[tuple[str, bytes]]:

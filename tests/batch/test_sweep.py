@@ -2,11 +2,13 @@ import csv
 import json
 import os
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from facetex.batch import run_notebooks
+from facetex.batch.execute import Product
 from facetex.cli import main
 
 
@@ -65,8 +67,6 @@ def test_a_sweep_outlives_failures_and_reruns_only_what_it_must(make_notebook, t
 @pytest.fixture
 def executed(monkeypatch):
     """Stand in for the kernel, and list the parameters of each run that reaches it."""
-    from facetex.batch.execute import Product
-
     calls = []
 
     def execute(_, parameters, **__):
@@ -92,6 +92,37 @@ def test_failures_and_changed_inputs_are_run_again(make_notebook, tmp_path, exec
     assert (sweep(), sweep()) == ([-1, 2], [-1])
     photo.write_text("ab")
     assert (sweep(), sweep(), sweep("edited = True")) == ([-1, 2], [-1], [-1, 2])
+
+
+@pytest.mark.parametrize("name", ["~/in/a.png", "~/in", ".", [["in/a.png"]], None])
+def test_an_input_counts_however_it_is_named(make_notebook, tmp_path, monkeypatch, executed, name):
+    monkeypatch.chdir(tmp_path)
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    notebook, photo = make_notebook(), Path("in/a.png")
+    if name is None:  # by the notebook's own default
+        notebook.write_text(notebook.read_text().replace("plain", "in/a.png"))
+    Path("grid.yaml").write_text("factor: 2")
+    photo.parent.mkdir()
+    photo.write_text("a")
+    for change, runs in [("", 1), ("", 1), ("ab", 2), ("", 2)]:
+        if change:
+            photo.write_text(change)
+        run_notebooks([notebook], {"anything": name}, grid="grid.yaml")
+        assert len(executed) == runs
+
+
+def test_a_failed_rerun_leaves_the_earlier_results(make_notebook, tmp_path, executed, monkeypatch):
+    run = partial(run_notebooks, [make_notebook()], {"factor": 2}, output=tmp_path / "out")
+    folder = tmp_path / "out" / run()[0].run
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    with monkeypatch.context() as patch:
+        failure = Product({"metrics.json": b"{}"}, error="no such photo")
+        patch.setattr("facetex.batch.pools.execute", lambda *_, **__: failure)
+        assert run()[0].error == table(tmp_path / "out")[0]["failure"] == "no such photo"
+    assert {path: path.read_bytes() for path in before} == before
+    assert (folder / "failed-rerun" / "metrics.json").read_bytes() == b"{}"
+    assert not run()[0].error and not (folder / "failed-rerun").exists()
 
 
 def test_a_rerun_replaces_its_own_files_only(make_notebook, tmp_path, executed):

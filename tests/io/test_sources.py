@@ -47,15 +47,16 @@ ICT = {"kit/old/mean.obj": b"?", "kit/x/mean.obj": b"v 0 0 0", "kit/vertex_indic
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        part = self.path[1:]
-        self.server.asked.append(part)
-        if part not in self.server.parts:
-            return self.send_error(404)
+        self.server.asked.append(self.path[1:])
+        part, fault = self.path[1:].removeprefix("second/"), next(self.server.faults, None)
+        if part not in self.server.parts or fault == 503:
+            return self.send_error(fault or 404)
         content = self.server.parts[part]
         self.send_response(200)
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()
-        self.wfile.write(content[: len(content) // 2] if part in self.server.cut else content)
+        cut = part in self.server.cut or fault == "cut"
+        self.wfile.write(content[: len(content) // 2] if cut else content)
 
     def log_message(self, *_):
         pass
@@ -64,7 +65,7 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(tmp_path, monkeypatch):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    server.asked, server.cut = [], set()
+    server.asked, server.cut, server.faults = [], set(), iter(())
     server.parts = {
         "ict": tarred(ICT),
         "london/front": zipped({"any/001.jpg": b"front", "__MACOSX/any/._001.jpg": b"junk"}),
@@ -74,7 +75,9 @@ def server(tmp_path, monkeypatch):
     }
     table = tmp_path / "checksums"
     table.write_text("".join(f"{hashlib.sha256(c).hexdigest()}  {n}\n" for n, c in FILES.items()))
-    addresses = {part: f"http://127.0.0.1:{server.server_port}/{part}" for part in server.parts}
+    site = f"http://127.0.0.1:{server.server_port}"
+    addresses = {part: [f"{site}/{part}", f"{site}/second/{part}"] for part in server.parts}
+    monkeypatch.setattr("pooch.core.time.sleep", lambda _: None)
     monkeypatch.setattr(sources, "ADDRESSES", addresses)
     monkeypatch.setattr(sources, "_CHECKSUMS", table)
     monkeypatch.setenv("FACETEX_CACHE", str(tmp_path / "cache"))
@@ -101,6 +104,20 @@ def test_fetch_lays_out_the_verified_files_once(server, tmp_path, capsys):
     assert dict(sources.ict_members()) == {"mean.obj": b"v 0 0 0", "vertex_indices.json": b"{}"}
 
 
+@pytest.mark.parametrize(
+    ("faults", "address"),
+    [
+        ([503], "models/net.onnx"),
+        (["cut", 503], "models/net.onnx"),
+        ([503] * 3, "second/models/net.onnx"),
+    ],
+)
+def test_a_download_is_retried_and_then_tried_elsewhere(server, faults, address):
+    server.faults = iter(faults)
+    assert (sources.locate("models") / "net.onnx").read_bytes() == b"weights"
+    assert server.asked[len(faults) :] == [address]
+
+
 def test_a_broken_download_continues_with_the_part_that_broke(server):
     server.cut = {"london/side"}
     with pytest.raises(DataError, match="cannot download"):
@@ -124,7 +141,7 @@ def test_a_broken_download_continues_with_the_part_that_broke(server):
 )
 def test_wrong_content_is_never_stored(server, tmp_path, part, content, message):
     server.parts[part] = content
-    with pytest.raises(DataError, match=f"^http.*{message}"):
+    with pytest.raises(DataError, match=f"^cannot download http.*{message}"):
         sources.locate(part.split("/")[0])
     assert stored(tmp_path / "cache") == {}
 

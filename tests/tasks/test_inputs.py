@@ -137,7 +137,7 @@ def test_every_landmark_scheme_places_the_face(enlarging, tmp_path, name, count)
         write_landmarks(path, points)
     else:
         texts = {"a.tem": f"189\n{lines.replace(';', ' ')}", "a.csv": f"\ufeffx;y\r\n\r\n{lines}"}
-        path.write_bytes(texts.get(name, json.dumps(points.tolist())).encode())
+        path.write_bytes(texts.get(name, json.dumps((points + 0.5).tolist())).encode())
     fit = enlarging(enlarging.image, landmarks=path).fit
     assert np.linalg.norm(features(fit) - enlarging.points, axis=1)[17:].mean() < 0.5
 
