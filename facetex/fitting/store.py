@@ -12,7 +12,7 @@ from facetex.io.archive import read_archive, write_archive
 from facetex.io.files import PathLike
 from facetex.io.images import Photo
 
-KIND, VERSION, FIT_SUFFIX = "fit", 1, ".fit"
+KIND, VERSION = "fit", 1
 
 
 def save_fits(path: PathLike, fits: Sequence[Fit], photos: Sequence[Photo]) -> None:

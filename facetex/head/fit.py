@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from facetex.head.model import HeadModel
+from facetex.head.tables import landmark_table
 from facetex.imaging.camera import Camera
 from facetex.imaging.raster import Raster, rasterise
 from facetex.mesh.bumps import bumps, nearest_distance
@@ -69,6 +70,11 @@ class Fit:
     def points(self) -> np.ndarray:
         """The vertices in the photo: x, y and nearness."""
         return self.camera.project(self.vertices)
+
+    @property
+    def landmarks(self) -> np.ndarray:
+        """The 68 iBUG landmarks in the photo. Shape ``(68, 2)``."""
+        return self.camera.project(landmark_table(self.model, 68).points @ self.vertices)[:, :2]
 
     @property
     def width(self) -> float:

@@ -18,6 +18,8 @@ GRID_WIDTH = 190
 """The depth buffer is refined until the face is this wide: about one pixel a texture sample."""
 SHARP_WIDTH = 128
 """From this face width on, a pixel is no larger than a vertex, so back-projection is enough."""
+OWN_PIXELS_WIDTH = 80
+"""From this face width on, a photo holds more than an estimate can."""
 CLEAR = 1.5
 """The backdrop is read this many times the sigma away from the outline, where no face can be."""
 SAMPLING_WIDTH = 320

@@ -71,6 +71,11 @@ class Camera:
         return self.rotation[2, 2]
 
     @property
+    def squareness(self) -> float:
+        """1 for a view from the front, falling to 0 between 18° and 32° off it."""
+        return float(np.clip((self.frontality - 0.85) / 0.1, 0, 1))
+
+    @property
     def side(self) -> float:
         """The same for the model's +x: 1 if that side faces the camera, −1 if the other does."""
         return self.rotation[2, 0]

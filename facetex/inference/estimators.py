@@ -1,33 +1,22 @@
 """The one solver behind every task: views and a database in, a texture out."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from inspect import signature
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from facetex.database.database import Database
 from facetex.errors import InputError
 from facetex.head.view import View
+from facetex.inference.estimate import Estimate
 from facetex.inference.posterior import solve_posterior
 from facetex.inference.selection import Selection, select_patches
 
-
-class Estimate(Protocol):
-    """What an estimator returns."""
-
-    def texture(self, view: int = 0) -> np.ndarray:
-        """The whole ``(F, 3)`` texture, in the colours of one of the views."""
-
-
-class Overlay:
-    """An estimate that changes the texture of another, its ``base``, and has its attributes."""
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name == "base":
-            raise AttributeError(name)
-        return getattr(self.base, name)
+PUBLISHED = ("paper", "paper-basic")
+"""The methods that tasks run as the paper has them: unreconciled, and with no mirroring added."""
 
 
 def _published(
@@ -51,11 +40,13 @@ def _published(
     )
 
 
-ESTIMATORS: dict[str, Callable[..., Estimate]] = {
+ESTIMATORS: dict[str, Callable[..., Any]] = {
     "default": solve_posterior,
     "paper": partial(_published, True),
     "paper-basic": partial(_published, False),
 }
+"""By name, functions from views, a database and keyword options to an `Estimate`, or to any other
+object with ``texture(view)``. Add your own."""
 
 
 def checked_options(method: str, options: dict[str, Any]) -> dict[str, Any]:
@@ -76,4 +67,15 @@ def estimate(
     options = checked_options(method, options)
     if any(view.fit.model.fingerprint != database.model.fingerprint for view in views):
         raise InputError(f"the fit is on another head model than the {database.name} database")
-    return ESTIMATORS[method](views, database, **options)
+    solved = ESTIMATORS[method](views, database, **options)
+    return solved if isinstance(solved, Estimate) else _Plain(solved)
+
+
+@dataclass(frozen=True, eq=False)
+class _Plain(Estimate):
+    """What an estimator returned that has a texture and nothing more."""
+
+    solved: Any
+
+    def texture(self, view: int = 0) -> np.ndarray:
+        return np.asarray(self.solved.texture(view), np.float32)

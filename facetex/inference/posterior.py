@@ -11,6 +11,7 @@ from facetex.errors import InputError
 from facetex.head.view import View
 from facetex.inference import regression
 from facetex.inference.costs import observation_costs
+from facetex.inference.estimate import Estimate
 from facetex.inference.evidence import Evidence
 from facetex.inference.normalisation import normalise
 from facetex.inference.quality import assessed_evidence
@@ -23,16 +24,17 @@ DETAIL = 0.85
 CANDIDATES, PROBE_STEP, OVERLAP_STEP = 16, 17, 7
 """The mean is smooth, so patches are compared with it, and with each other, at few vertices."""
 DETAIL_ROUNDS = 6
+FALLBACK = 0.65
+"""How fast the face gives way to the interpolation where the examples fail to explain it."""
 
 
 @dataclass(frozen=True, eq=False)
-class Posterior:
-    """The regression's weights for each view, and the settings that add detail to them."""
+class Solution:
+    """The regression's weights for each view, and the real patches that are chosen for them."""
 
     database: Database
     evidence: tuple[Evidence, ...]
     weights: tuple[np.ndarray, ...]
-    detail: float
     alpha: float
     iterations: int
     symmetry: float
@@ -62,33 +64,57 @@ class Posterior:
         change = self.selection.texture(blend=self.database.layout.feathering) - self.mean
         return change - mesh.to_samples(smoothed(mesh, change[: len(mesh.vertices)], DETAIL_ROUNDS))
 
+
+@dataclass(frozen=True, eq=False)
+class Posterior(Estimate):
+    """A `Solution` with a ``strength`` of fine detail. Its first view was given ``width`` wide."""
+
+    solution: Solution
+    strength: float
+    width: float
+
     @serial_blas()
-    def texture(self, view: int = 0, *, strength: float = 1.0) -> np.ndarray:
-        """The whole ``(F, 3)`` texture, in one view's colours; ``strength`` scales its detail."""
-        own, first = self.evidence[view], self.evidence[0]
-        mean = (
-            regression.texture_from(own, self.weights[view], self.database) if view else self.mean
-        )
+    def texture(self, view: int = 0) -> np.ndarray:
+        solution = self.solution
+        own, first = solution.evidence[view], solution.evidence[0]
+        mean = solution.mean
+        if view:
+            mean = regression.texture_from(own, solution.weights[view], solution.database)
         if not self.detail:
             return mean.clip(0, 1)
         gain = own.normalisation.deviation / first.normalisation.deviation
-        return (mean + np.float32(strength * self.detail) * gain * self.fine_detail).clip(0, 1)
+        return (mean + np.float32(self.detail) * gain * solution.fine_detail).clip(0, 1)
 
-    def noise(self, view: View) -> float:
-        """The first view's estimated noise, at the size at which it was given."""
-        working = self.evidence[0].view
-        return working.roughness * view.fit.width / working.fit.width
+    @property
+    def selection(self) -> Selection:
+        return self.solution.selection
+
+    @property
+    def detail(self) -> float:
+        return self.strength
+
+    @property
+    def degradation(self) -> tuple[float, float]:
+        working = self.solution.evidence[0].view
+        ratio = self.width / working.fit.width
+        return working.roughness * ratio, working.blur * ratio
+
+    @property
+    def outliers(self) -> np.ndarray:
+        evidence = self.solution.evidence[0]
+        return evidence.on_grid(1 - evidence.outlier_scale**-FALLBACK)
+
+    def vertex_colours(self, view: int = 0, *, lit: bool = True) -> np.ndarray:
+        database, weights = self.solution.database, self.solution.weights[view].copy()
+        weights[:, len(database) :] *= lit
+        return regression.texture_from(self.solution.evidence[view], weights, database, coarse=True)
 
     def with_detail(self, detail: float) -> "Posterior":
-        """The same solution with more or less detail, at no cost."""
-        other = replace(self, detail=_checked_detail(detail))
-        vars(other).update({name: value for name, value in vars(self).items() if name != "detail"})
-        return other
+        return replace(self, strength=_checked_detail(detail))
 
     def sample(self, seed: int) -> "Posterior":
-        """Another texture that explains the pixels as well: a draw from the posterior."""
-        weights = regression.sample_weights(self.evidence, self.database, seed)
-        return replace(self, weights=tuple(weights))
+        weights = regression.sample_weights(self.solution.evidence, self.solution.database, seed)
+        return replace(self, solution=replace(self.solution, weights=tuple(weights)))
 
 
 @serial_blas()
@@ -118,9 +144,8 @@ def solve_posterior(
         symmetry = 0
     evidence = [assessed_evidence(view, database, blur) for view in views]
     weights = regression.solve_robustly(evidence, database)
-    solved = Posterior(
-        database, tuple(evidence), tuple(weights), detail, alpha, iterations, symmetry
-    )
+    solution = Solution(database, tuple(evidence), tuple(weights), alpha, iterations, symmetry)
+    solved = Posterior(solution, detail, views[0].fit.width)
     return solved if seed is None else solved.sample(int(seed))
 
 

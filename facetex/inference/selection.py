@@ -12,6 +12,7 @@ from facetex.errors import InputError, NoFaceError
 from facetex.imaging.formation import Observation
 from facetex.inference import costs
 from facetex.inference.belief import Beliefs, min_sum
+from facetex.inference.estimate import Estimate
 from facetex.inference.normalisation import Normalisation, normalise
 from facetex.threads import serial_blas
 
@@ -23,7 +24,27 @@ INVALID_COST = {True: 1.0, False: 0.02}
 
 
 @dataclass(frozen=True, eq=False)
-class Selection:
+class PatchChoice:
+    """What belief propagation chose for M patches among a database's K examples.
+
+    Attributes
+    ----------
+    examples : ``(M,)``, each patch's example, as a label of the database.
+    subjects : the name of the person whom each of these shows.
+    beliefs : ``(M, K)``, each example's cost above the patch's best; infinite if not a candidate.
+    energy : that of the choice.
+    energies : that of the greedy choice, and then after each iteration.
+    """
+
+    examples: np.ndarray
+    subjects: list[str]
+    beliefs: np.ndarray
+    energy: float
+    energies: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Selection(Estimate):
     """The outcome of patch selection.
 
     ``unary`` is ``(M, K)``. Patch m chose among the examples ``candidates[m]``, so the labels in
@@ -35,6 +56,19 @@ class Selection:
     candidates: np.ndarray
     beliefs: Beliefs
     normalisations: list[Normalisation]
+
+    @property
+    def selection(self) -> "Selection":
+        """Itself."""
+        return self
+
+    @property
+    def choice(self) -> PatchChoice:
+        """The outcome in the database's own labels."""
+        examples, beliefs = self.labels(), np.full(self.unary.shape, np.inf, np.float32)
+        np.put_along_axis(beliefs, self.candidates, self.beliefs.beliefs, axis=1)
+        subjects = [self.database.entry(label).subject for label in examples]
+        return PatchChoice(examples, subjects, beliefs, self.beliefs.energy, self.beliefs.energies)
 
     def labels(self, iteration: int | None = None) -> np.ndarray:
         """Each patch's example: the best found, or as after an iteration (0 is greedy)."""

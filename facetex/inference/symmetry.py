@@ -1,17 +1,15 @@
-"""Soft symmetry for the default estimator: a hidden side borrows from the person's own pixels."""
+"""Soft symmetry: a hidden side borrows from the person's own pixels."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from facetex.head import regions
 from facetex.head.model import HeadModel
-from facetex.head.view import View
+from facetex.head.view import OWN_PIXELS_WIDTH, View
 from facetex.imaging.resample import LUMINANCE
 from facetex.inference.completion import regularised_coefficients
-from facetex.inference.estimators import Overlay
-from facetex.inference.posterior import Posterior
 from facetex.mesh.stitch import smoothed
 
 EYE_SHARE, SKIN_SHARE = 0.65, 0.35
@@ -26,34 +24,31 @@ TURNED = 20
 """From this yaw in degrees on, the far side is seen too badly to use."""
 
 
-@dataclass(frozen=True, eq=False)
-class Symmetric(Overlay):
-    """An estimate of one sharp view, which borrows from the other side where that sees nothing.
+def can_mirror(view: View, symmetry: float | None) -> bool:
+    """Whether the view is sharp enough to lend one side to the other, and ``symmetry`` allows."""
+    return symmetry != 0 and view.fit.width >= OWN_PIXELS_WIDTH
+
+
+def mirrored(texture: np.ndarray, view: View, *, turned: bool = False) -> np.ndarray:
+    """A sharp view's estimated ``(F, 3)`` texture, borrowing from the other side where unseen.
 
     A hole borrows only what the examples missed, and keeps its own light. A side that is
     ``turned`` away has no light of its own, and borrows that too.
     """
-
-    base: Posterior
-    view: View
-    turned: bool = False
-
-    def texture(self, view: int = 0) -> np.ndarray:
-        """The whole ``(F, 3)`` texture."""
-        model, texture, (own, weight) = self.view.fit.model, self.base.texture(), self.view.sample()
-        mesh, count = model.mesh, len(model.mirror)
-        seen = np.clip(weight / 0.25 - 0.2, 0, 1)
-        missed = (own - texture) * seen[:, None]
-        unseen = np.clip(1 - 2 * smoothed(mesh, seen[:count], 8), 0, 1)
-        if self.turned:
-            change = (texture + missed)[model.sample_mirror] - texture
-            share = np.maximum(MIRRORED, _eyes(model)) * _far(self.view).clip(0, 1)
-        else:
-            sums = smoothed(mesh, np.column_stack([missed[:count], seen[:count]]), 80)
-            broad = mesh.to_samples(sums[:, :3] / (sums[:, 3:] + 0.05))
-            change = (missed - seen[:, None] * broad)[model.sample_mirror]
-            share = np.maximum(SKIN_SHARE, EYE_SHARE * _eyes(model)) * _middle(model)
-        return (texture + mesh.to_samples(share * unseen)[:, None] * change).clip(0, 1)
+    model, (own, weight) = view.fit.model, view.sample()
+    mesh, count = model.mesh, len(model.mirror)
+    seen = np.clip(weight / 0.25 - 0.2, 0, 1)
+    missed = (own - texture) * seen[:, None]
+    unseen = np.clip(1 - 2 * smoothed(mesh, seen[:count], 8), 0, 1)
+    if turned:
+        change = (texture + missed)[model.sample_mirror] - texture
+        share = np.maximum(MIRRORED, _eyes(model)) * _far(view).clip(0, 1)
+    else:
+        sums = smoothed(mesh, np.column_stack([missed[:count], seen[:count]]), 80)
+        broad = mesh.to_samples(sums[:, :3] / (sums[:, 3:] + 0.05))
+        change = (missed - seen[:, None] * broad)[model.sample_mirror]
+        share = np.maximum(SKIN_SHARE, EYE_SHARE * _eyes(model)) * _middle(model)
+    return (texture + mesh.to_samples(share * unseen)[:, None] * change).clip(0, 1)
 
 
 def is_turned(view: View) -> bool:

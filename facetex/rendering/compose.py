@@ -8,14 +8,13 @@ import numpy as np
 
 from facetex.head.model import HeadModel
 from facetex.head.view import View
+from facetex.imaging.denoise import denoised
 from facetex.imaging.reconcile import reconcile
 from facetex.imaging.resample import blurred, enlarge, shrink, spread_inward
-from facetex.inference.estimators import Estimate
-from facetex.inference.posterior import Posterior
+from facetex.inference.estimate import Estimate
 from facetex.inference.prior import near_face
+from facetex.io.images import Photo
 
-FALLBACK = 0.65
-"""How fast the face gives way to the interpolation where the examples fail to explain it."""
 FULL_DETAIL = 20
 """Up to this face width all the borrowed detail is added; a larger face shows more of its own."""
 LEAST_SIGMA_CM = 0.05
@@ -31,11 +30,14 @@ class Layer:
     zoom: int
 
 
-def layer_of(view: View, estimate: Estimate, zoom: int) -> Layer:
-    """The face to paste: as published for a patch selection, else made to agree with the pixels."""
-    if isinstance(estimate, Posterior):
-        return reconciled(view, estimate, zoom)
-    return rendered(view, estimate.texture(), zoom)
+def background(photo: Photo, scale: float, noise: float) -> np.ndarray:
+    """The photo interpolated bicubically, less its noise and whatever lies under transparency."""
+    pixels = photo.pixels
+    if photo.alpha is not None:
+        opacity = photo.opacities
+        pixels = np.where(opacity[..., None] > 0, pixels, spread_inward(pixels, opacity))
+    image = enlarge(denoised(pixels, noise), scale)
+    return image.clip(0, 1, out=image)
 
 
 def rendered(view: View, texture: np.ndarray, zoom: int) -> Layer:
@@ -46,20 +48,19 @@ def rendered(view: View, texture: np.ndarray, zoom: int) -> Layer:
     return Layer(colours, np.minimum(opacity, np.clip(2.2 * inward - 1.1, 0, 1)), zoom)
 
 
-def reconciled(view: View, posterior: Posterior, zoom: int) -> Layer:
+def reconciled(view: View, estimate: Estimate, zoom: int) -> Layer:
     """The whole crop: the face where the examples explain it, a smooth interpolation elsewhere."""
-    evidence, per_centimetre = posterior.evidence[0], zoom * view.fit.camera.scale
-    room = min(1.0, FULL_DETAIL * (1 + 2 * evidence.view.blur) / view.fit.width)
-    colours, opacity = _drawn(view, posterior.texture(strength=room), zoom)
+    (noise, blur), detail = estimate.degradation, estimate.detail
+    per_centimetre = zoom * view.fit.camera.scale
+    room = min(1.0, FULL_DETAIL * (1 + 2 * blur) / view.fit.width)
+    texture = (estimate.with_detail(room * detail) if detail else estimate).texture()
+    colours, opacity = _drawn(view, texture, zoom)
     # The least error comes from averaging over where the features may really be.
-    sigma, caution = view.fit.landmark_sigma_cm * per_centimetre, (1 - posterior.detail) ** 2
+    sigma, caution = view.fit.landmark_sigma_cm * per_centimetre, (1 - detail) ** 2
     colours = blurred(colours, caution * np.hypot(sigma, LEAST_SIGMA_CM * per_centimetre))
     outline = (0.4 + 0.3 * caution) * sigma
     opacity = blurred(opacity, np.hypot(outline, LEAST_SIGMA_CM * per_centimetre))
-    ratio = view.fit.width / evidence.view.fit.width
-    alien = evidence.on_grid(1 - evidence.outlier_scale**-FALLBACK)
-    opacity *= 1 - cv2.resize(alien, opacity.shape[::-1], interpolation=cv2.INTER_LINEAR)
-    noise, blur = posterior.noise(view), evidence.view.blur * ratio
+    opacity *= 1 - cv2.resize(estimate.outliers, opacity.shape[::-1])
     image = reconcile(view.image, view.usable, colours, opacity, noise=noise, blur=blur)
     # The crop reaches at least two pixels beyond the head, except where the photo ends.
     near = blurred(shrink(opacity, zoom), 1.0 + 0.02 * view.fit.width)

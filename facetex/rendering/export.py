@@ -1,7 +1,5 @@
 """A result as a file for other programs: the textured head, and its texture as a picture."""
 
-from typing import TYPE_CHECKING
-
 import cv2
 import numpy as np
 
@@ -12,10 +10,7 @@ from facetex.imaging.resample import greyed
 from facetex.io.export import MESH_SUFFIXES, files_written, write_ply, write_textured
 from facetex.io.files import PathLike, check_output, check_suffix
 from facetex.mesh.stitch import BASE_WEIGHT, shares
-from facetex.rendering.own_pixels import OwnPixels
-
-if TYPE_CHECKING:
-    from facetex.tasks.result import Face
+from facetex.rendering.head import TexturedHead
 
 SIZES = (1024, 2048, 4096)
 CHART_WIDTH = 38
@@ -23,56 +18,56 @@ CHART_WIDTH = 38
 BAND = 256
 
 
-def export_head(face: "Face", path: PathLike) -> None:
+def export_head(head: TexturedHead, path: PathLike) -> None:
     """Write GLB or OBJ with a texture, or PLY with a colour at each of the mesh's samples."""
-    suffix, model = check_suffix(path, MESH_SUFFIXES), face.database.model
+    suffix, model = check_suffix(path, MESH_SUFFIXES), head.database.model
     for written in files_written(path):
-        check_output(written, [photo.name for photo in face.photos])
+        check_output(written, [photo.name for photo in head.photos])
     if suffix == ".ply":
-        vertices = model.mesh.to_samples(face.vertices)
-        write_ply(path, vertices, model.mesh.finer.triangles, face.texture)
+        vertices = model.mesh.to_samples(head.vertices)
+        write_ply(path, vertices, model.mesh.finer.triangles, head.texture)
     else:
-        write_textured(path, face.vertices, model.mesh.triangles, model.uv, uv_texture(face))
+        write_textured(path, head.vertices, model.mesh.triangles, model.uv, uv_texture(head))
 
 
-def uv_texture(face: "Face", size: int | None = None) -> np.ndarray:
+def uv_texture(head: TexturedHead, size: int | None = None) -> np.ndarray:
     """The texture as a square picture for the model's ``uv``; row 0 is v = 1.
 
     The chart is one piece, and its edge colours run on to the border. Where a sharp photo supplies
     the texture, its pixels are read at full resolution; by default the size is enough for them.
     """
-    model = face.database.model
-    own = face.estimate if isinstance(face.estimate, OwnPixels) else None
+    model = head.database.model
     if size is None:
-        needed = CHART_WIDTH * max(view.fit.camera.scale for view in own.sources) if own else 0
+        scales = [view.fit.camera.scale for view in head.sharp.values()]
+        needed = CHART_WIDTH * max(scales, default=0)
         size = next((size for size in SIZES if size >= needed), SIZES[-1])
     check_whole("size", size, 16, 2 * SIZES[-1])
 
-    sources = _sources(own, size) if own else []
+    sources = _sources(head, size) if head.sharp else []
     places = (model.uv * (1, -1) + (0, 1)) * size - 0.5
     image, inside = np.empty((size, size, 3), np.float32), np.empty((size, size), bool)
     for top in range(0, size, BAND):
         shape = min(BAND, size - top), size
         raster = rasterise(places - (0, top), model.mesh.triangles, shape, cull=False)
         raster = raster.finer(model.mesh)
-        band = raster.paint(face.texture)
+        band = raster.paint(head.texture)
         for source in sources:
             band += _finest_detail(raster, *source)
         image[top : top + BAND], inside[top : top + BAND] = band, raster.mask
     _fill_gutter(image, inside)
-    return (greyed(image) if face.views[0].grey else image).clip(0, 1)
+    return (greyed(image) if head.views[0].grey else image).clip(0, 1)
 
 
-def _sources(own: OwnPixels, size: int) -> list[tuple[View, np.ndarray, np.ndarray]]:
+def _sources(head: TexturedHead, size: int) -> list[tuple[View, np.ndarray, np.ndarray]]:
     """For each sharp view: itself, its gain, and per sample its place, share, sight and colour."""
-    layers, weights = own.layers
+    layers, weights = head.layers
     parts = shares(np.pad(weights, ((0, 1), (0, 0)), constant_values=BASE_WEIGHT))
     sources = []
-    for rank, (index, view) in enumerate(zip(own.sharp, own.sources, strict=True)):
+    for rank, (index, view) in enumerate(head.sharp.items()):
         view = view.shrunk(int(CHART_WIDTH * view.fit.camera.scale / size))
         places = view.fit.model.mesh.to_samples(view.fit.points[:, :2])
         table = np.column_stack([places, parts[rank], weights[rank] > 0, layers[rank]])
-        sources.append((view, own.gain(index, 0), table.astype(np.float32)))
+        sources.append((view, head.gain(index, 0), table.astype(np.float32)))
     return sources
 
 

@@ -1,6 +1,7 @@
 """Texture completion (section 6.4): remove occlusion, fill a mask, or turn a face to the front."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -15,16 +16,16 @@ from facetex.fitting.people import BOX_SIGMA_CM, align_coarse_to_fine, fit_peopl
 from facetex.head.fit import Fit
 from facetex.head.view import View
 from facetex.imaging.masks import dilate, opened
-from facetex.inference.estimators import Estimate, checked_options, estimate
-from facetex.inference.posterior import Posterior
-from facetex.inference.symmetry import Symmetric, evenly_lit, is_turned, near_side
+from facetex.inference.estimate import Estimate
+from facetex.inference.estimators import PUBLISHED, checked_options, estimate
+from facetex.inference.symmetry import can_mirror, evenly_lit, is_turned, mirrored, near_side
 from facetex.io.files import PathLike
 from facetex.io.images import ImageSource, Photo, read_mask, read_photo
 from facetex.occlusion.covered import THIN, blanked, fit_around, rough_fit
 from facetex.occlusion.facial_hair import beard_zone
 from facetex.occlusion.fill import inpaint_face, wide_view
 from facetex.occlusion.find import LEAST_WIDTH, find_occlusion
-from facetex.rendering.own_pixels import NARROWEST, with_own_pixels, without_own_pixels
+from facetex.rendering.head import TexturedHead
 from facetex.tasks.result import Face
 from facetex.threads import serial_blas
 
@@ -74,37 +75,35 @@ def complete(
     hidden = None if mask is None else read_mask(mask, photo.shape)
     if hidden is not None and hidden.all():
         raise InputError("the mask covers the whole photo; white is what gets replaced")
-    database = load_database(database, exclude)
-    if method.startswith("paper") and database.layout.symmetric:
+    examples, published = load_database(database, exclude), method in PUBLISHED
+    if published and examples.layout.symmetric:
         options.setdefault("symmetry", PAPER_SYMMETRY)
     where = {"landmarks": landmarks, "box": box, "face": face}
-    blank, hidden, fits = _located(photo, hidden, database, fit, where, shave=not frontal)
+    blank, hole, fits = _located(photo, hidden, examples, fit, where, shave=not frontal)
 
-    views = [wide_view(blank, each, hidden) for each in fits]
-    if frontal and method == "default":
+    views = [wide_view(blank, each, hole) for each in fits]
+    symmetry = 0 if published else options.get("symmetry")
+    if turned := frontal and is_turned(views[0]) and can_mirror(views[0], symmetry):
         views = [evenly_lit(views[0])]
     trusted = views if mask is not None else list(map(_clear_of_shadows, views))
-    if frontal and method == "default":
+    if turned:
         views, trusted = [near_side(views[0])], [near_side(trusted[0])]
-    estimates = (estimate([v], _examples(v, hidden, database), method, **options) for v in trusted)
-    solved, *others = map(partial(_mirrored, frontal=frontal), estimates, views)
+    solved = [estimate([v], _examples(v, hole, examples), method, **options) for v in trusted]
 
-    def draw(whole: Estimate) -> np.ndarray:
-        if frontal:
-            return replace(head, estimate=whole).render()
-        canvas, hole = blank.pixels, hidden.copy()
-        for view, its in zip(views, [without_own_pixels(whole), *others], strict=True):
-            _fill(canvas, hole, view, its)
-        return canvas
+    def finish(view: View, solved: Estimate, _: int) -> np.ndarray:
+        texture = solved.texture()
+        return mirrored(texture, view, turned=turned) if can_mirror(view, symmetry) else texture
 
-    whole, unpictured = with_own_pixels(solved, views[:1], [blank]), np.empty((0, 0, 3), np.float32)
-    head = Face(unpictured, (photo,), (views[0],), database, whole, method, mask=hidden, draw=draw)
-    if frontal:
-        pictured = replace(head, image=head.render(), frontal=True)
-        vars(pictured)["texture"] = head.texture
-        return pictured
-    alpha = None if blank.alpha is None else blank.opacities
-    return replace(head, image=draw(whole), alpha=alpha)
+    def draw(estimates: Sequence[Estimate]) -> list[Face]:
+        heads = [
+            TexturedHead(examples, (blank,), (view,), its, partial(finish, view, its))
+            for view, its in zip(views, estimates, strict=True)
+        ]
+        image = heads[0].render() if frontal else _inpainted(blank, hole, heads)
+        alpha = None if frontal or blank.alpha is None else blank.opacities
+        return [Face(image, (photo,), method, alpha, hole, frontal, head) for head in heads]
+
+    return Face.drawn(draw, solved)
 
 
 def _located(
@@ -156,15 +155,12 @@ def _examples(view: View, hidden: np.ndarray, database: Database) -> Database:
     return _clean_shaven(database) if area > SHAVED_AREA * view.fit.camera.scale**2 else database
 
 
-def _mirrored(estimate: Estimate, view: View, *, frontal: bool) -> Estimate:
-    if isinstance(estimate, Posterior) and estimate.symmetry and view.fit.width >= NARROWEST:
-        return Symmetric(estimate, view, turned=frontal and is_turned(view))
-    return estimate
-
-
-def _fill(canvas: np.ndarray, hole: np.ndarray, view: View, estimate: Estimate) -> None:
-    """Fill the hole around one head, in place, and strike the head's pixels from the hole."""
-    window = view.window
-    if (part := hole[window]).any():
-        canvas[window][part] = inpaint_face(view, estimate.texture(), part)[part]
-        part &= view.paint(np.ones(len(view.fit.vertices))) == 0
+def _inpainted(blank: Photo, hidden: np.ndarray, heads: Sequence[TexturedHead]) -> np.ndarray:
+    """The photo with its hole filled around each head; no head draws over an earlier one."""
+    canvas, hole = blank.pixels, hidden.copy()
+    for head in heads:
+        (view,) = head.views
+        if (part := hole[view.window]).any():
+            canvas[view.window][part] = inpaint_face(view, head.estimated(), part)[part]
+            part &= view.paint(np.ones(len(view.fit.vertices))) == 0
+    return canvas

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,12 +16,12 @@ from facetex.fitting.people import fit_people
 from facetex.head.fit import Fit
 from facetex.head.view import View
 from facetex.inference.all_round import lit_all_round
-from facetex.inference.estimators import checked_options, estimate
-from facetex.inference.posterior import Posterior
-from facetex.inference.symmetry import Symmetric, evenly_lit, is_turned, near_side
+from facetex.inference.estimate import Estimate
+from facetex.inference.estimators import PUBLISHED, checked_options, estimate
+from facetex.inference.symmetry import can_mirror, evenly_lit, is_turned, mirrored, near_side
 from facetex.io.files import PathLike
 from facetex.io.images import ImageSource, Photo, read_photos
-from facetex.rendering.own_pixels import NARROWEST, with_own_pixels
+from facetex.rendering.head import TexturedHead
 from facetex.tasks.result import Face
 from facetex.threads import serial_blas
 
@@ -58,26 +58,26 @@ def reconstruct(
     if face == "all":
         raise InputError("reconstruct makes one head: choose a face by its rank, not 'all'")
     options, photos = checked_options(method, options), read_photos(images)
-    database = load_database(database, exclude)
-    photos, fits = _fitted(photos, database, landmarks=landmarks, box=box, face=face, fit=fit)
+    examples = load_database(database, exclude)
+    photos, fits = _fitted(photos, examples, landmarks=landmarks, box=box, face=face, fit=fit)
     views = tuple(map(View.of, photos, fits))
-    lone = len(views) == 1 and views[0].fit.width >= NARROWEST and is_turned(views[0])
-    if mirrored := lone and method == "default" and options.get("symmetry") != 0:
+    lone = len(views) == 1 and is_turned(views[0]) and method not in PUBLISHED
+    if mirror := lone and can_mirror(views[0], options.get("symmetry")):
         views = (near_side(evenly_lit(views[0])),)
     skin = list(map(bare, views, (backdrop_colours(photo.samples) for photo in photos)))
-    solved = estimate(skin, database, method, **options)
-    if mirrored and isinstance(solved, Posterior):
-        solved = Symmetric(solved, skin[0], turned=True)
-    else:
-        solved = lit_all_round(solved)
-    whole = with_own_pixels(solved, views, photos)
-    head = Face(np.empty((0, 0, 3), np.float32), tuple(photos), views, database, whole, method)
-    return replace(
-        head,
-        image=head.render(),
-        draw=lambda other: replace(head, estimate=other).render(),
-        frontal=True,
-    )
+    solved = estimate(skin, examples, method, **options)
+
+    def finish(solved: Estimate, view: int) -> np.ndarray:
+        if mirror:
+            return mirrored(solved.texture(), skin[0], turned=True)
+        return lit_all_round(solved, skin, view)
+
+    def draw(estimates: Sequence[Estimate]) -> list[Face]:
+        (solved,) = estimates
+        head = TexturedHead(examples, tuple(photos), views, solved, partial(finish, solved))
+        return [Face(head.render(), head.photos, method, frontal=True, textured=head)]
+
+    return Face.drawn(draw, [solved])
 
 
 def _fitted(photos: list[Photo], database: Database, **where: Any) -> tuple[list[Photo], list[Fit]]:

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,6 @@ from facetex.head.view import View
 from facetex.imaging.denoise import denoised
 from facetex.imaging.inpaint import inpaint
 from facetex.imaging.resample import LUMINANCE
-from facetex.inference.estimators import Estimate, estimate
 from facetex.inference.selection import check_weights
 from facetex.io.files import PathLike
 from facetex.io.images import ImageSource, Photo, read_mask, read_photo
@@ -27,7 +26,7 @@ from facetex.keypoints.matching import Matches, match_placed
 from facetex.keypoints.seeding import ROUGH, detected_landmarks, refitted, searched, seeded_fits
 from facetex.keypoints.store import load_bank
 from facetex.keypoints.warp import SIZE, Similarity
-from facetex.rendering.own_pixels import with_own_pixels
+from facetex.rendering.head import TexturedHead
 from facetex.tasks.result import Face
 
 logger = logging.getLogger(__name__)
@@ -101,21 +100,22 @@ def restore(
     if not (noise or canvas.replaced.any()):
         logger.warning("%s: no noise or cover was found; mark the damage with --mask", photo.name)
 
-    restored, (fitted, matches, shape) = canvas.photo(), done[0]
-    views = (View.of(restored, fitted),)
-    return Restoration(
-        image=restored.samples,
-        photos=(photo,),
-        views=views,
-        database=database,
-        estimate=with_own_pixels(_OnDemand(views, database), views, [restored]),
-        method=method,
-        alpha=None if photo.alpha is None else photo.opacities,
-        mask=canvas.replaced,
-        matches=matches,
-        shape=shape,
-        noise=noise,
+    restored = canvas.photo()
+    first, *others = (
+        Restoration(
+            image=restored.samples,
+            photos=(photo,),
+            method=method,
+            alpha=None if photo.alpha is None else photo.opacities,
+            mask=canvas.replaced,
+            textured=TexturedHead(database, (restored,), (View.of(restored, fitted),)),
+            matches=matches,
+            shape=shape,
+            noise=noise,
+        )
+        for fitted, matches, shape in done
     )
+    return replace(first, others=tuple(others))
 
 
 def _checked(method: str, **options: Any) -> dict[str, Any]:
@@ -241,18 +241,3 @@ def _cut(plane: np.ndarray, window: tuple[int, ...]) -> np.ndarray:
     height, width = window[3] - window[1], window[2] - window[0]
     margins = (rows.start, height - rows.stop), (columns.start, width - columns.stop), (0, 0)
     return np.pad(plane[whole], margins[: plane.ndim], "constant" if plane.ndim == 2 else "edge")
-
-
-@dataclass(frozen=True, eq=False)
-class _OnDemand:
-    """The 3D texture behind a restored picture, solved only if the head is asked for."""
-
-    views: tuple[View, ...]
-    database: Database
-
-    @cached_property
-    def _solved(self) -> Estimate:
-        return estimate(self.views, self.database)
-
-    def texture(self, view: int = 0) -> np.ndarray:
-        return self._solved.texture(view)

@@ -1,29 +1,31 @@
-"""What every task returns."""
+"""What every task returns. Nothing here imports the mesh, so a picture alone needs no Numba."""
 
-from collections.abc import Callable
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from operator import methodcaller
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from facetex.database.database import Database
 from facetex.errors import InputError, check_whole
-from facetex.fitting.store import FIT_SUFFIX, save_fits
-from facetex.head.fit import Fit
-from facetex.head.view import View
-from facetex.imaging.camera import Camera
-from facetex.imaging.raster import rasterise
-from facetex.imaging.resample import greyed, shrink
-from facetex.inference.estimators import Estimate
-from facetex.inference.posterior import Posterior
+from facetex.inference.estimate import ONLY_DEFAULT, Estimate
 from facetex.io.export import MESH_SUFFIXES
 from facetex.io.files import PathLike, check_output, check_suffix
 from facetex.io.images import IMAGE_SUFFIXES, Photo, write_image
 from facetex.rendering import uncertainty
 
+if TYPE_CHECKING:
+    from facetex.database.database import Database
+    from facetex.head.fit import Fit
+    from facetex.head.view import View
+    from facetex.inference.selection import PatchChoice
+    from facetex.rendering.head import TexturedHead
+
 MOST_VARIATIONS = 64
+Change = Callable[[Estimate], Estimate]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,28 +34,45 @@ class Face:
 
     Attributes
     ----------
-    image : the result, float32 RGB; ``alpha`` goes with it if the input had transparency.
-    photos, views : the inputs, and each one's crop with the fit on it.
-    estimate : the solver's output, from which textures are made.
+    image, alpha : the result, float32 RGB, and its opacity if the input had transparency.
+    photos : the inputs.
     mask : in the first photo, the pixels that were replaced, if the task replaces any.
-    draw : makes the picture again from another estimate.
     frontal : whether the picture is the head from the front, and not the first photo redone.
+    textured : the head, if the method makes one.
+    points, sigma : `landmarks` and `deviation`, where the method gives them itself.
+    others : the further people in the picture; see `people`.
+    redraw : makes the result again, with a change to every person's estimate.
     """
 
     image: np.ndarray
     photos: tuple[Photo, ...]
-    views: tuple[View, ...]
-    database: Database
-    estimate: Estimate
     method: str = "default"
     alpha: np.ndarray | None = None
     mask: np.ndarray | None = None
-    draw: Callable[[Estimate], np.ndarray] | None = None
     frontal: bool = False
+    textured: TexturedHead | None = None
+    points: np.ndarray | None = None
+    sigma: np.ndarray | None = None
+    others: tuple[Face, ...] = ()
+    redraw: Callable[[Change], Face] | None = None
+
+    @staticmethod
+    def drawn(
+        draw: Callable[[Sequence[Estimate]], Sequence[Face]], estimates: Sequence[Estimate]
+    ) -> Face:
+        """The result of ``draw``, which turns each person's estimate into that person's face."""
+
+        def redraw(change: Change) -> Face:
+            return Face.drawn(draw, list(map(change, estimates)))
+
+        first, *others = draw(estimates)
+        return replace(first, others=tuple(others), redraw=redraw)
 
     def __repr__(self) -> str:
         height, width = self.image.shape[:2]
-        return f"Face({width}×{height}, method {self.method}, from {self.fit!r})"
+        source = f", from {self.fit!r}" if self.textured else ""
+        people = f", {len(self.people)} people" if self.others else ""
+        return f"Face({width}×{height}, method {self.method}{source}{people})"
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
         from facetex.widgets.display import face_bundle
@@ -61,14 +80,38 @@ class Face:
         return face_bundle(self)
 
     @cached_property
-    def texture(self) -> np.ndarray:
-        """The colour at each of the mesh's samples, as in the first view. Shape ``(F, 3)``."""
-        return self.texture_as_in(0)
+    def people(self) -> list[Face]:
+        """A `Face` for each person, largest first. They share the picture; each has its head."""
 
-    def texture_as_in(self, view: int) -> np.ndarray:
-        """The texture in one view's colours."""
-        texture = self.estimate.texture(view)
-        return greyed(texture) if self.views[view].grey else texture
+        def redraw(rank: int, change: Change) -> Face:
+            return self._changed(change).people[rank]
+
+        return [
+            replace(one, others=(), redraw=partial(redraw, rank))
+            for rank, one in enumerate([self, *self.others])
+        ]
+
+    @property
+    def landmarks(self) -> np.ndarray:
+        """The face's landmarks in the first photo: the 68 iBUG points, if there is a head."""
+        return self.fit.landmarks if self.points is None else self.points
+
+    @property
+    def head(self) -> TexturedHead:
+        """The textured head."""
+        if self.textured is None:
+            raise InputError(f"method {self.method} makes a picture, and no head; use the default")
+        return self.textured
+
+    @property
+    def database(self) -> Database:
+        """The examples that the head was made from."""
+        return self.head.database
+
+    @property
+    def views(self) -> tuple[View, ...]:
+        """Each photo's crop, with the fit on it."""
+        return self.head.views
 
     @property
     def fits(self) -> list[Fit]:
@@ -80,27 +123,37 @@ class Face:
         """The fit on the first photo."""
         return self.fits[0]
 
-    @cached_property
+    @property
     def vertices(self) -> np.ndarray:
-        """The head's shape in centimetres, as fitted to the most frontal view."""
-        fit = max((view.fit for view in self.views), key=lambda fit: fit.camera.frontality)
-        # The residual is right for its own camera alone; from the front that is near enough.
-        weight = np.clip((fit.camera.frontality - 0.85) / 0.1, 0, 1)
-        return replace(fit, residual=fit.residual * weight).vertices
+        """The head's shape in centimetres. ``(N, 3)``."""
+        return self.head.vertices
 
-    def with_detail(self, detail: float) -> "Face":
+    @property
+    def texture(self) -> np.ndarray:
+        """The colour at each of the mesh's samples, as in the first view. ``(F, 3)``."""
+        return self.head.texture
+
+    @property
+    def patches(self) -> PatchChoice:
+        """Each patch's chosen example, its beliefs, and the energy."""
+        if (selection := self.head.estimate.selection) is None:
+            raise InputError(f"method {self.method} chooses no patches")
+        return selection.choice
+
+    def with_detail(self, detail: float) -> Face:
         """The same solution drawn with more or less fine detail, from 0 to 1."""
-        return self._varied(lambda posterior: posterior.with_detail(detail))
+        return self._changed(methodcaller("with_detail", detail))
 
     def variations(self, count: int = 4, *, seed: int = 0) -> list[np.ndarray]:
         """Pictures of other faces that explain the input as well as this one does."""
         check_whole("count", count, 1, MOST_VARIATIONS)
-        draws = (methodcaller("sample", seed + index) for index in range(count))
-        return [self._varied(draw).image for draw in draws]
+        return [self._changed(methodcaller("sample", seed + i)).image for i in range(count)]
 
     @cached_property
     def deviation(self) -> np.ndarray:
         """The error's standard deviation ``(H, W)``: ``image ± 1.645·deviation`` is a 90% range."""
+        if self.sigma is not None:
+            return self.sigma
         smooth, pixel = self.with_detail(0), len(self.image) / self.photos[0].shape[0]
         centimetre = pixel * self.fit.camera.scale
         if self.frontal:
@@ -113,45 +166,33 @@ class Face:
         """Per pixel, the chance that a colour is within 8 grey levels of the truth. ``(H, W)``."""
         return uncertainty.confidence_of(self.deviation)
 
-    def _varied(self, change: Callable[[Posterior], Posterior]) -> "Face":
-        other = _changed(self.estimate, change)
-        if self.draw is None or other is None:
-            raise InputError(
-                "detail, variations and confidence come with the default method of "
-                "super_resolve, complete and reconstruct"
-            )
-        return replace(self, estimate=other, image=self.draw(other))
-
     def render(
-        self,
-        yaw: float = 0,
-        pitch: float = 0,
-        roll: float = 0,
-        *,
-        size: int = 512,
-        view: int = 0,
-        background: float | tuple[float, float, float] = 1.0,
+        self, yaw: float = 0, pitch: float = 0, roll: float = 0, **options: Any
     ) -> np.ndarray:
-        """The head turned by these degrees, ``size`` pixels square, in one view's colours."""
-        mesh, shape = self.database.model.mesh, (2 * size, 2 * size)
-        camera = Camera.framing(self.vertices, shape, yaw=yaw, pitch=pitch, roll=roll)
-        raster = rasterise(camera.project(self.vertices), mesh.triangles, shape).finer(mesh)
-        image = raster.paint(self.texture_as_in(view) if view else self.texture)
-        image[~raster.mask] = background
-        return shrink(image, 2)
+        """The head turned by these degrees.
+
+        Parameters
+        ----------
+        size : the side of the picture in pixels; 512 by default.
+        view : the number of the view whose colours are taken.
+        background : a grey level or an RGB colour; white by default.
+        """
+        return self.head.render(yaw, pitch, roll, **options)
 
     def save(self, path: PathLike) -> None:
         """Write the picture, for .glb, .obj and .ply the textured head, or for .fit the fits."""
         check_output(path, [photo.name for photo in self.photos])
-        suffix = check_suffix(path, (*IMAGE_SUFFIXES, *MESH_SUFFIXES, FIT_SUFFIX))
+        suffix = check_suffix(path, (*IMAGE_SUFFIXES, *MESH_SUFFIXES, ".fit"))
         if suffix in IMAGE_SUFFIXES:
             write_image(path, self.image, self.alpha)
-        elif suffix == FIT_SUFFIX:
-            save_fits(path, self.fits, self.photos)
-        else:
+        elif suffix in MESH_SUFFIXES:
             from facetex.rendering.export import export_head
 
-            export_head(self, path)
+            export_head(self.head, path)
+        else:
+            from facetex.fitting.store import save_fits
+
+            save_fits(path, self.fits, self.photos)
 
     def save_texture(self, path: PathLike, size: int | None = None) -> None:
         """Write the UV texture as a picture, by default as large as in an exported head."""
@@ -159,12 +200,9 @@ class Face:
 
         check_output(path, [photo.name for photo in self.photos])
         check_suffix(path, IMAGE_SUFFIXES)
-        write_image(path, uv_texture(self, size))
+        write_image(path, uv_texture(self.head, size))
 
-
-def _changed(estimate: Any, change: Callable[[Posterior], Posterior]) -> Estimate | None:
-    """An estimate with the posterior under it changed, or None if it rests on none."""
-    if isinstance(estimate, Posterior):
-        return change(estimate)
-    base = _changed(estimate.base, change) if hasattr(estimate, "base") else None
-    return None if base is None else replace(estimate, base=base)
+    def _changed(self, change: Change) -> Face:
+        if self.redraw is None:
+            raise InputError(ONLY_DEFAULT)
+        return self.redraw(change)

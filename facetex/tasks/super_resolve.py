@@ -1,26 +1,22 @@
 """Super-resolution (section 6.3): solve for the texture, and render it in the observed pose."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from facetex.database.database import Database
-from facetex.datasets.load import Subjects, load_database
-from facetex.fitting.people import fit_people
-from facetex.head.fit import Fit
-from facetex.head.view import View
-from facetex.imaging.denoise import denoised
-from facetex.imaging.resample import enlarge, greyed, spread_inward
-from facetex.inference.estimators import Estimate, checked_options, estimate
-from facetex.inference.posterior import Posterior
+from facetex.imaging.resample import enlarge, greyed
+from facetex.inference.estimate import Estimate
 from facetex.io.files import PathLike
-from facetex.io.images import ImageSource, Photo, check_output_size, read_photos
-from facetex.rendering.compose import layer_of, paste
-from facetex.rendering.own_pixels import with_own_pixels, without_own_pixels
+from facetex.io.images import ImageSource, check_output_size, read_photos
 from facetex.tasks.result import Face
 from facetex.threads import serial_blas
+
+if TYPE_CHECKING:
+    from facetex.database.database import Database
+    from facetex.datasets.load import Subjects
+    from facetex.head.fit import Fit
 
 
 @serial_blas()
@@ -48,46 +44,34 @@ def super_resolve(
         a file of them; ``(x, y, width, height)``; a rank by size from 1, or "all"; a finished fit.
     options : the method's own: ``detail``, ``alpha``, ``iterations``, ``symmetry``, ``seed``...
     """
-    options, photos = checked_options(method, options), read_photos(images)
-    photo, database = photos[0], load_database(database, exclude)
-    check_output_size(photo.shape, scale)
-    people = fit_people(photos, database, landmarks=landmarks, box=box, face=face, fit=fit)
+    # The stages on the mesh need Numba, which is slow to import.
+    from facetex.datasets.load import load_database
+    from facetex.fitting.people import fit_people
+    from facetex.head.view import View
+    from facetex.inference.estimators import PUBLISHED, checked_options, estimate
+    from facetex.rendering.compose import background, paste, reconciled, rendered
+    from facetex.rendering.head import TexturedHead
 
-    seen = [tuple(map(View.of, photos, fits)) for fits in people]
-    (views, solved), *smaller = [(v, estimate(v, database, method, **options)) for v in seen]
-    noise = solved.noise(views[0]) if isinstance(solved, Posterior) else 0
-    image = _background(photo, scale, noise)
-    for other, its_estimate in smaller:
-        paste(image, layer_of(other[0], its_estimate, math.ceil(scale)), other[0].origin, scale)
+    options, photos = checked_options(method, options), tuple(read_photos(images))
+    check_output_size(photos[0].shape, scale)
+    photo, zoom = photos[0], math.ceil(scale)
+    examples = load_database(database, exclude)
+    fits = fit_people(photos, examples, landmarks=landmarks, box=box, face=face, fit=fit)
+    people = [tuple(map(View.of, photos, each)) for each in fits]
+    solved = [estimate(views, examples, method, **options) for views in people]
 
-    view, zoom = views[0], math.ceil(scale)
-    left, top = (int(start * scale) for start in view.origin)
-    height, width = (math.ceil(size * scale) + 2 for size in view.usable.shape)
-    window = np.s_[top : top + height, left : left + width]
-    behind = image[window].copy()
+    def draw(estimates: Sequence[Estimate]) -> list[Face]:
+        heads = [TexturedHead(examples, photos, *p) for p in zip(people, estimates, strict=True)]
+        image = background(photo, scale, noise=estimates[0].degradation[0])
+        for head in reversed(heads):  # The largest face lies on top.
+            view = head.views[0]
+            if method in PUBLISHED:
+                layer = rendered(view, head.estimate.texture(), zoom)
+            else:
+                layer = reconciled(view, head.estimate, zoom)
+            paste(image, layer, view.origin, scale)
+        image = greyed(image) if photo.grey else image
+        alpha = None if photo.alpha is None else enlarge(photo.opacities, scale).clip(0, 1)
+        return [Face(image, photos, method, alpha, textured=head) for head in heads]
 
-    def draw(estimate: Estimate, canvas: np.ndarray | None = None) -> np.ndarray:
-        canvas = image.copy() if canvas is None else canvas
-        canvas[window] = behind
-        paste(canvas, layer_of(view, without_own_pixels(estimate), zoom), view.origin, scale)
-        if photo.grey:
-            canvas[:] = greyed(canvas)
-        return canvas
-
-    alpha = None
-    if photo.alpha is not None:
-        alpha = enlarge(photo.opacities, scale).clip(0, 1)
-    whole = with_own_pixels(solved, views, photos)
-    return Face(
-        draw(solved, image), tuple(photos), views, database, whole, method, alpha, draw=draw
-    )
-
-
-def _background(photo: Photo, scale: float, noise: float) -> np.ndarray:
-    """The photo interpolated bicubically, less its noise and whatever lies under transparency."""
-    pixels = photo.pixels
-    if photo.alpha is not None:
-        opacity = photo.opacities
-        pixels = np.where(opacity[..., None] > 0, pixels, spread_inward(pixels, opacity))
-    image = enlarge(denoised(pixels, noise), scale)
-    return image.clip(0, 1, out=image)
+    return Face.drawn(draw, solved)

@@ -22,12 +22,13 @@ def face_bundle(face: Face) -> dict[str, Any]:
 def face_pictures(face: Face) -> list[Picture]:
     """The picture, as a wipe if it is the photo redone, and the head."""
     photo, (height, width) = face.photos[0], face.image.shape[:2]
+    sizes = f"{photo.shape[1]}×{photo.shape[0]} to {width}×{height}" * (width != photo.shape[1])
+    picture = Picture(face.image, "Before and after", sizes, before=photo.samples)
+    if face.textured is None:
+        return [picture]
     mesh = face.database.model.mesh
     head = Picture(Head(mesh, face.texture, face.vertices), "The head", "drag to turn it")
-    if face.frontal:
-        return [Picture(face.image, "From the front"), head]
-    sizes = f"{photo.shape[1]}×{photo.shape[0]} to {width}×{height}" * (width != photo.shape[1])
-    return [Picture(face.image, "Before and after", sizes, before=photo.samples), head]
+    return [Picture(face.image, "From the front") if face.frontal else picture, head]
 
 
 def database_bundle(database: Database) -> dict[str, Any]:

@@ -43,7 +43,7 @@ def test_the_weights_are_those_of_the_dense_gaussian_solve(shown, others, factor
     assert np.std(weights - expected) < 0.03 * expected.std()
 
 
-def test_push_and_pull_are_transposes(shown, others):
+def test_matvec_and_rmatvec_are_transposes(shown, others):
     evidence, random = gather_evidence(view_of(shown, 12), others), np.random.default_rng(0)
     dual = random.standard_normal(evidence.dual.shape, "f4")
     weights = random.standard_normal(evidence.rmatvec(dual).shape, "f4")
@@ -66,7 +66,7 @@ def test_what_no_example_explains_is_singled_out(shown, others):
     x, y = view.fit.camera.project(others.model.anchors[[36]])[0, :2].astype(int)
     image = view.image.copy()
     image[y + 4 : y + 7, x : x + 3] = (0, 1, 0)
-    (evidence,) = solve_posterior([replace(view, image=image)], others).evidence
+    (evidence,) = solve_posterior([replace(view, image=image)], others).solution.evidence
     outlier_scale = evidence.on_grid(evidence.outlier_scale)
     assert outlier_scale[y + 5, x + 1] > 2 * np.median(evidence.outlier_scale)
 

@@ -67,7 +67,7 @@ def test_only_a_hole_where_beards_grow_is_filled_clean_shaven(case):
     others = flagged(others, others.subjects[:3])
     for hole, wanted in ((eye, others), (hole_at(truth, [51]), others.clean_shaven())):
         face = ft.complete(truth.image, others, mask=hole, fit=truth.fit)
-        assert face.estimate.database.subjects == wanted.subjects
+        assert face.head.estimate.solution.database.subjects == wanted.subjects
     assert len(others.clean_shaven()) < len(others)
 
 

@@ -71,7 +71,7 @@ def test_detail_finer_than_the_mesh_reaches_the_texture(small):
     truth, others = ft.portrait(small, "002", width=480), small.without("002")
     stripes = np.float32(0.04) * (np.arange(len(truth.image)) % 4 < 2)[:, None, None]
     plain, striped = (
-        uv_texture(ft.reconstruct(image, others, fit=truth.fit), 1024)
+        uv_texture(ft.reconstruct(image, others, fit=truth.fit).head, 1024)
         for image in (truth.image, truth.image + stripes)
     )
     face_uv = small.model.uv[small.model.face & (small.model.normals[:, 2] > 0.8)]

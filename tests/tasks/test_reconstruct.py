@@ -47,7 +47,7 @@ def test_three_tiny_views_beat_each_alone(sitting, method, cast):
 def test_the_head_takes_any_views_colours(sitting, factor):
     face = sitting.rebuilt(dict.fromkeys(CASTS, factor), cast=1)
     for index, name in enumerate(CASTS):
-        texture = uncast(face.texture_as_in(index), name, 1)
+        texture = uncast(face.head.texture_as_in(index), name, 1)
         assert skin_difference(texture, sitting.truth, sitting.skin) < 2
     red, _, blue = (face.render(40, size=64, view=1) - face.render(40, size=64)).mean(axis=(0, 1))
     assert red < -0.02 and blue > 0.02
@@ -55,12 +55,12 @@ def test_the_head_takes_any_views_colours(sitting, factor):
 
 def test_the_order_of_the_views_changes_only_whose_colours_come_first(sitting):
     forward, backward = (sitting.rebuilt(dict(list(TINY.items())[::s]), 1) for s in (1, -1))
-    assert rms(backward.texture_as_in(2), forward.texture, sitting.skin) < 1
+    assert rms(backward.head.texture_as_in(2), forward.texture, sitting.skin) < 1
 
 
 def test_a_sharp_view_keeps_its_own_pixels_among_tiny_ones(sitting):
     face, near = sitting.rebuilt(TINY | {"left": 1}), seen_by(sitting.portraits["left"])
-    own, estimated = face.texture_as_in(1), face.estimate.base.texture(1)
+    own, estimated = face.head.texture_as_in(1), face.head.estimated(1)
     assert rms(own, sitting.truth, near) < min(1.0, rms(estimated, sitting.truth, near) / 2)
 
 
@@ -83,7 +83,7 @@ def test_a_grey_view_does_not_drain_the_others_colour(sitting, others):
     fits = [sitting.portraits[name].fit.scaled(1 / k) for name, k in (("front", 8), ("left", 2))]
     face = ft.reconstruct(images, others, fit=fits)
     assert skin_difference(face.texture, sitting.truth, seen_by(sitting.portraits["left"])) < 3
-    assert np.ptp(face.texture_as_in(1), axis=1).max() < 1e-6
+    assert np.ptp(face.head.texture_as_in(1), axis=1).max() < 1e-6
 
 
 @pytest.mark.parametrize("factor", [1, 8])

@@ -79,7 +79,7 @@ def test_a_sharp_photo_keeps_its_own_pixels_in_the_texture(small, shown):
     head = ft.super_resolve(shown.image, small.without("005"), scale=1, fit=shown.fit)
     seen = head.views[0].sample()[1] > 0.5
     truth = small.examples.texture(small.label("005"))
-    own, guessed = (np.std((t - truth)[seen]) for t in (head.texture, head.estimate.base.texture()))
+    own, guessed = (np.std((t - truth)[seen]) for t in (head.texture, head.head.estimated()))
     assert own < 0.6 * guessed
 
 

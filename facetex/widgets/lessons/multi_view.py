@@ -86,7 +86,7 @@ def views_panel(
 
     @panel.tile
     def recoloured(joint: Face, colours: str) -> Picture:
-        texture = joint.texture_as_in(list(CASTS).index(colours))
+        texture = joint.head.texture_as_in(list(CASTS).index(colours))
         return Picture(_head(joint, texture), "The same head", f"in the {colours} view's colours")
 
     return panel
@@ -106,10 +106,10 @@ def sharp_panel(database: Database, subject: str | int | None = None) -> Panel:
 
     @panel.tile
     def heads(face: Face) -> list[Picture]:
-        own: Any = face.estimate
+        own = face.head
         kept = paint.tinted(face.texture, own.layers[1][0] > 0, paint.ORANGE, 0.45)
         return [
-            Picture(_head(face, own.base.texture(), 20), "The estimate", "made of other people"),
+            Picture(_head(face, own.estimated(), 20), "The estimate", "made of other people"),
             Picture(_head(face, kept, 20), "What the sharp view sees"),
             Picture(_head(face, yaw=20), "With its own pixels", "blended in the gradient domain"),
         ]
@@ -183,7 +183,7 @@ def export_panel(
     def pictures(face: Face) -> list[Picture]:
         return [
             Picture(_head(face), "The head", f"from {len(face.photos)} photos; drag to turn it"),
-            Picture(uv_texture(face, 512), "Its texture", "one chart, padded to the border"),
+            Picture(uv_texture(face.head, 512), "Its texture", "one chart, padded to the border"),
         ]
 
     for suffix in ("glb", "ply", "fit"):

@@ -1,0 +1,119 @@
+"""The textured head: an estimate under sharp views' own pixels, Poisson-blended (section 6.4)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from facetex.database.database import Database
+from facetex.database.sampling import backdrop_colours, weighted_layers
+from facetex.head.view import OWN_PIXELS_WIDTH, View
+from facetex.imaging.camera import Camera
+from facetex.imaging.denoise import denoised
+from facetex.imaging.raster import rasterise
+from facetex.imaging.resample import greyed, shrink
+from facetex.inference.estimate import Estimate
+from facetex.inference.estimators import estimate
+from facetex.io.images import Photo
+from facetex.mesh.stitch import stitch
+
+VISIBLE_NOISE = 4 / 255
+
+
+@dataclass(frozen=True, eq=False)
+class TexturedHead:
+    """One person's shape and texture. Nothing is computed before it is asked for.
+
+    Attributes
+    ----------
+    photos, views : the pixels, and each photo's crop with the fit on it.
+    solved : the solver's output; by default the views are solved on first use.
+    finish : from a view's number to the estimated texture, if a task adds to the solver's.
+    """
+
+    database: Database
+    photos: tuple[Photo, ...]
+    views: tuple[View, ...]
+    solved: Estimate | None = None
+    finish: Callable[[int], np.ndarray] | None = None
+    _estimated: dict[int, np.ndarray] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        """The solver's output."""
+        return self.solved or estimate(self.views, self.database)
+
+    @cached_property
+    def vertices(self) -> np.ndarray:
+        """The shape in centimetres, as fitted to the most frontal view. ``(N, 3)``."""
+        fit = max((view.fit for view in self.views), key=lambda fit: fit.camera.frontality)
+        # The residual is right for its own camera alone; from the front that is near enough.
+        return replace(fit, residual=fit.residual * fit.camera.squareness).vertices
+
+    @cached_property
+    def texture(self) -> np.ndarray:
+        """The ``(F, 3)`` texture in the first view's colours."""
+        return self.texture_as_in(0)
+
+    @cached_property
+    def sharp(self) -> dict[int, View]:
+        """The views that keep their pixels, by number, denoised; the most frontal first."""
+        ordered = sorted(enumerate(self.views), key=lambda pair: -pair[1].fit.camera.frontality)
+        return {i: _denoised(view) for i, view in ordered if view.fit.width >= OWN_PIXELS_WIDTH}
+
+    @cached_property
+    def layers(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each sharp view's ``(F, 3)`` samples and their ``(F,)`` weights, zero where unseen."""
+        backdrops = [backdrop_colours(self.photos[index].samples) for index in self.sharp]
+        return weighted_layers(list(self.sharp.values()), backdrops)
+
+    def estimated(self, view: int = 0) -> np.ndarray:
+        """The texture without any own pixels, in one view's colours."""
+        if view not in self._estimated:
+            self._estimated[view] = self._toned((self.finish or self.estimate.texture)(view), view)
+        return self._estimated[view]
+
+    def texture_as_in(self, view: int) -> np.ndarray:
+        """The ``(F, 3)`` texture in one view's colours."""
+        base = self.estimated(view)
+        if not self.sharp:
+            return base
+        layers, weights = self.layers[0].copy(), self.layers[1]
+        for layer, index in zip(layers, self.sharp, strict=True):
+            if index != view:  # What it shows beyond the estimate, added to the estimate.
+                layer[:] = base + self.gain(index, view) * (layer - self.estimated(index))
+        return self._toned(stitch(self.database.model.mesh, layers, weights, base=base), view)
+
+    def gain(self, source: int, view: int) -> np.ndarray:
+        """Per channel, the contrast in one ``view`` over that in the ``source`` view."""
+        wanted, own = (self.estimated(index)[::16].std(axis=0) for index in (view, source))
+        return (wanted + 1e-3) / (own + 1e-3)
+
+    def render(
+        self,
+        yaw: float = 0,
+        pitch: float = 0,
+        roll: float = 0,
+        *,
+        size: int = 512,
+        view: int = 0,
+        background: float | tuple[float, float, float] = 1.0,
+    ) -> np.ndarray:
+        """The head turned by these degrees, ``size`` pixels square, in one view's colours."""
+        mesh, shape = self.database.model.mesh, (2 * size, 2 * size)
+        camera = Camera.framing(self.vertices, shape, yaw=yaw, pitch=pitch, roll=roll)
+        raster = rasterise(camera.project(self.vertices), mesh.triangles, shape).finer(mesh)
+        image = raster.paint(self.texture_as_in(view) if view else self.texture)
+        image[~raster.mask] = background
+        return shrink(image, 2)
+
+    def _toned(self, texture: np.ndarray, view: int) -> np.ndarray:
+        return greyed(texture) if self.views[view].grey else texture
+
+
+def _denoised(view: View) -> View:
+    if view.noise < VISIBLE_NOISE:
+        return view
+    visible = view.image * view.usable[..., None]
+    return replace(view, image=denoised(visible, view.noise).clip(0, 1), noise=0.0)
