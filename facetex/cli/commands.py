@@ -43,6 +43,14 @@ def evaluate(
     print(output)
 
 
+def train(folders: list[str], output: str, **options: Any) -> None:
+    """Train the network."""
+    from facetex.training.train import train
+
+    train(folders, output, **options)
+    print(output)
+
+
 def lab(**options: Any) -> None:
     """Open JupyterLab."""
     from facetex.batch import shipped
@@ -89,6 +97,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "fetch": fetch,
     "build": build,
     "evaluate": evaluate,
+    "train": train,
     "demo": demo,
     "lab": lab,
     "run": run,

@@ -107,6 +107,16 @@ def _add_data_commands(command: Callable[[str, str], argparse.ArgumentParser]) -
     add("--add", action="store_true", help="add the subjects to an existing database")
     add("--model", help="the head model: ict, studio or a path")
 
+    add = command("train", "Train the network on sharp photos of faces.").add_argument
+    add("folders", metavar="FOLDER", nargs="+", help="photos at any depth, one face in each")
+    add("-o", "--output", metavar="NETWORK.onnx", required=True, help="the file to write")
+    add("--steps", metavar="N", type=_count, help="default: 15000")
+    add("--start", metavar="shipped|FILE", help="adapt these weights (default: from scratch)")
+    add("--tags", metavar="FILE", help="a CSV file of which faces wear glasses, beards or covers")
+    add("--studio", metavar="N", type=_whole, help="generated people to add (default: 60)")
+    add("--work", metavar="DIR", help="for checkpoints (default: NETWORK.work)")
+    add("--seed", type=_whole, help="default: 0")
+
     add = command("evaluate", "Measure the methods against ground truth.").add_argument
     add("experiments", metavar="EXPERIMENT", nargs="*", default=[], help="default: all")
     add("--database", help="london (the default), studio or a path")

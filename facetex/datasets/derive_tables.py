@@ -24,6 +24,7 @@ from facetex.io import sources
 from facetex.io.images import read_photo
 from facetex.io.landmarks import read_landmarks
 from facetex.networks import bias
+from facetex.networks.canvas import MIRROR
 from facetex.networks.landmarker import Networks
 
 # iBUG point: template point.
@@ -98,7 +99,7 @@ def average(
     for lip, vertices in zip(LIP_EDGES[count], (edge[upper], edge[~upper]), strict=True):
         curve = model.rest[vertices[np.argsort(model.rest[vertices, 0])]]
         mean[lip, 1:] = np.transpose([np.interp(mean[lip, 0], curve[:, 0], c) for c in curve.T[1:]])
-    mirror = np.array(tables.reference()["mirror"]) if count == 478 else mirror_pairs(mean)
+    mirror = MIRROR if count == 478 else mirror_pairs(mean)
     paired = np.linalg.norm(mean[mirror] * (-1, 1, 1) - mean, axis=1) < 1
     mean[paired] = ((mean + mean[mirror] * (-1, 1, 1)) / 2)[paired]
 
@@ -118,7 +119,7 @@ def average(
 
 def network_bias(networks: Networks) -> np.ndarray:
     """Per size, the mean error and its change with the turn, in thousandths of the face's axis."""
-    mirror, samples = tables.reference()["mirror"], {size: [] for size in bias.SIZES}  # type: ignore[var-annotated]
+    mirror, samples = MIRROR, {size: [] for size in bias.SIZES}  # type: ignore[var-annotated]
     for subject in (name for name in london.subjects() if int(name) % 2):
         for view in london.VIEWS[:3]:
             image = shrink(read_photo(london.photo(subject, view)).pixels, 2)

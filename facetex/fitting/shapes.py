@@ -9,8 +9,9 @@ import numpy as np
 from facetex.database.database import Database, Entry
 from facetex.head.fit import Fit, SurfacePoints
 from facetex.head.model import HeadModel
-from facetex.head.tables import landmark_table, reference
+from facetex.head.tables import landmark_table
 from facetex.inference.completion import regularised_coefficients
+from facetex.networks.canvas import MIRROR
 
 LANDMARKS, LIPS = 478, [13, 14]
 KAPPA = 20.0
@@ -60,7 +61,7 @@ def completed_landmarks(
     shapes = np.array([_shape(model, entry) for entry in people.values() if entry.shots])
     if not len(shapes):
         return points
-    shapes = np.concatenate([shapes, shapes[:, reference()["mirror"]] * (-1, 1, 1)])
+    shapes = np.concatenate([shapes, shapes[:, MIRROR] * (-1, 1, 1)])
     if not covered[LIPS].all():  # No example has teeth, so a hidden mouth is a closed one.
         shapes += surface.positions(Fit.of(model, fit.camera, (), fit.expression)) - surface.mean
     flat = fit.camera.project(shapes.reshape(-1, 3))[:, :2].reshape(len(shapes), -1, 2)

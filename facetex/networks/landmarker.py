@@ -9,8 +9,8 @@ from threading import Lock
 import cv2
 import numpy as np
 
-from facetex.head.tables import reference
 from facetex.networks.bias import unbiased
+from facetex.networks.canvas import MIRROR
 
 CROP = 256
 TILE, TILE_OVERLAP = 1280, 160
@@ -113,7 +113,7 @@ class Networks:
         side = 1.5 * max((high - low).real, (high - low).imag)
         crop = image, np.array([middle.real, middle.imag]), side, float(np.angle(across))
         (plain, first), (flipped, second) = self.run(*crop), self.run(*crop, flip=True)
-        points = (plain + flipped[reference()["mirror"]]) / 2
+        points = (plain + flipped[MIRROR]) / 2
         return unbiased(points) if corrected else points, (first + second) / 2
 
     def steadied(self, image: np.ndarray, face: Detection) -> Detection | None:

@@ -1,1 +1,1 @@
-"""Training the restorer network."""
+"""Making the network's weights. Only this package imports torch; `train.train` is its entry."""

@@ -1,0 +1,199 @@
+"""facetex's own network: a sharper picture of a head, its landmarks, and what covers it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from threading import Lock
+
+import cv2
+import numpy as np
+from scipy.special import expit
+
+from facetex.errors import DataError
+from facetex.io.files import PathLike
+from facetex.io.images import Photo
+from facetex.networks.canvas import (
+    CLASSES,
+    FACE_WIDTH,
+    MIRROR,
+    POINTS,
+    ZOOMED_FACE_WIDTH,
+    Canvas,
+    Outputs,
+    Placement,
+    decode,
+    encode,
+)
+
+WEIGHTS = Path(__file__).with_name("restorer.onnx")
+REACH = 1.5
+"""Face widths from a head's centre to the corners of its canvas."""
+SETTLED = 0.07
+"""A head is placed well enough once a pass moves it by less than this many face widths."""
+_MIRRORED_POINTS = [POINTS.tolist().index(point) for point in MIRROR[POINTS]]
+
+
+@dataclass(frozen=True, eq=False)
+class Restoration:
+    """What the network makes of one head. The maps are on the ``canvas``; see `onto`.
+
+    Attributes
+    ----------
+    head : where the canvas lies in the photo.
+    picture, base : ``(H, W, 3)``, the restored head, and the interpolation that it started from.
+    sigma : ``(H, W)``, the standard deviation of the picture's error.
+    masks : for each of `CLASSES`, its ``(H, W)`` probability.
+    points, point_sigma : ``(478, 2)`` and ``(478,)`` in the photo's pixels, in MediaPipe's order.
+        Only those in `POINTS` are given; the other points are NaN.
+    face_logit : positive if this is a face, about upright on the canvas.
+    resolution : the face width in pixels that the photo really resolves, up to the canvas's.
+    noise : how far the pixels are from box averages of the scene: noise, blur and JPEG, as an RMS.
+    """
+
+    head: Placement
+    canvas: Canvas
+    picture: np.ndarray
+    base: np.ndarray
+    sigma: np.ndarray
+    masks: dict[str, np.ndarray]
+    points: np.ndarray
+    point_sigma: np.ndarray
+    face_logit: float
+    resolution: float
+    noise: float
+
+    def onto(
+        self,
+        values: np.ndarray,
+        shape: tuple[int, ...],
+        origin: tuple[float, float] = (0, 0),
+        scale: float = 1,
+    ) -> np.ndarray:
+        """A map on the canvas, on the photo's crop from ``origin``, enlarged to ``shape``.
+
+        Beyond the canvas its edge repeats; `opacity` tells where that is.
+        """
+        head, width = self.head.cropped(*origin).scaled(scale), self.canvas.face_width
+        turned = Placement(self.canvas.middle, width * head.width / head.across)
+        return Canvas(head.width, (shape[0], shape[1]), head.centre).sample(values, turned)
+
+    @property
+    def opacity(self) -> np.ndarray:
+        """1 over the head, falling to 0 at the canvas's edge."""
+        ramps = (np.minimum(at, at[::-1]) for at in map(np.arange, self.canvas.shape))
+        fade = 0.12 * self.canvas.face_width
+        return np.outer(*(np.clip(ramp / fade - 0.1, 0, 1) for ramp in ramps)).astype(np.float32)
+
+
+class Restorer:
+    """The network, run through OpenCV. `restorer` loads one."""
+
+    def __init__(self, path: Path) -> None:
+        self._lock = Lock()
+        try:
+            self._net = cv2.dnn.readNetFromONNX(np.fromfile(path, np.uint8))
+        except cv2.error as error:
+            raise DataError(f"{path}: not a network from `facetex train`") from error
+
+    def run(
+        self,
+        photo: Photo,
+        head: Placement,
+        hidden: np.ndarray | None = None,
+        *,
+        zoomed: bool = False,
+        mirrored: bool = True,
+    ) -> Restoration:
+        """Restore the head at this place, and inpaint what is ``hidden`` or transparent.
+
+        A ``zoomed`` canvas is finer, but gives no trustworthy landmarks, logit or resolution. If
+        ``mirrored``, the answer is the mean of that for the photo and for its mirror image.
+        """
+        canvas = Canvas.whole_head(ZOOMED_FACE_WIDTH if zoomed else FACE_WIDTH)
+        image, known, inner = _around(photo, head, hidden, canvas.face_width)
+        base, out = self._forward(image, known, inner, canvas)
+        if mirrored:
+            flipped = Placement(image.shape[1] - 1 - np.conj(inner.centre), np.conj(inner.across))
+            _, other = self._forward(cv2.flip(image, 1), known[:, ::-1], flipped, canvas)
+            other = other._replace(
+                **{name: getattr(other, name)[:, ::-1] for name in Outputs._fields[:3]},
+                points=other.points[_MIRRORED_POINTS] * (-1, 1),
+                log_point_sigma=other.log_point_sigma[_MIRRORED_POINTS],
+            )
+            out = Outputs(*((one + two) / 2 for one, two in zip(out, other, strict=True)))
+        points, point_sigma = np.full((len(MIRROR), 2), np.nan), np.full(len(MIRROR), head.width)
+        z = head.centre + head.across * (out.points @ (1, 1j))
+        points[POINTS] = np.column_stack([z.real, z.imag])
+        point_sigma[POINTS] *= np.exp(out.log_point_sigma)
+        return Restoration(
+            head,
+            canvas,
+            out.picture.clip(0, 1),
+            base,
+            np.exp(out.log_sigma),
+            dict(zip(CLASSES, expit(np.moveaxis(out.logits, 2, 0).copy()), strict=True)),
+            points,
+            point_sigma,
+            float(out.face_logit),
+            float(np.exp(out.log_resolution)),
+            float(np.exp(out.log_noise)),
+        )
+
+    def locate(
+        self, photo: Photo, guesses: Iterable[Placement], hidden: np.ndarray | None = None
+    ) -> Restoration:
+        """Start from the guess that looks most like a face, and centre on its own landmarks."""
+        found = max(
+            (self.run(photo, guess, hidden, mirrored=False) for guess in guesses),
+            key=lambda found: found.face_logit,
+        )
+        for _ in range(3):
+            head = Placement.of(found.points)
+            moved = abs(head.centre - found.head.centre) + abs(head.across - found.head.across) / 2
+            if moved < SETTLED * head.width:
+                break
+            found = self.run(photo, head, hidden, mirrored=False)
+        return self.run(photo, Placement.of(found.points), hidden)
+
+    def _forward(
+        self, image: np.ndarray, known: np.ndarray, head: Placement, canvas: Canvas
+    ) -> tuple[np.ndarray, Outputs]:
+        cells, base, contrast = encode(image, known, head, canvas)
+        with self._lock:
+            self._net.setInput(np.ascontiguousarray(cells.transpose(2, 0, 1)[None]))
+            raw = self._net.forward(["picture", "maps", "votes"])
+            raw = [part.transpose(0, 2, 3, 1).copy() for part in raw]
+        return base, Outputs(*(part[0] for part in decode(raw, base[None], contrast[None], canvas)))
+
+
+def restorer(path: PathLike | None = None) -> Restorer:
+    """The network in this ONNX file, by default the one that facetex ships."""
+    if not (file := Path(path or WEIGHTS)).is_file():
+        raise DataError(f"{file}: no such network file")
+    return _loaded(file.resolve(), file.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=2)
+def _loaded(path: Path, _modified: int) -> Restorer:
+    return Restorer(path)
+
+
+def _around(
+    photo: Photo, head: Placement, hidden: np.ndarray | None, most: float
+) -> tuple[np.ndarray, np.ndarray, Placement]:
+    """The crop that a canvas needs, its known pixels and the head in it, ``most`` wide at most."""
+    centre, last = np.array([head.centre.real, head.centre.imag]), np.array(photo.shape[::-1]) - 1
+    left, top = np.clip(centre - REACH * head.width - 2, 0, last).astype(int).tolist()
+    right, bottom = (np.clip(centre + REACH * head.width + 2, 0, last).astype(int) + 1).tolist()
+    image, known = photo.samples[top:bottom, left:right], photo.opacity(left, top, right, bottom)
+    if hidden is not None:
+        known *= ~hidden[top:bottom, left:right]
+    head, known = head.cropped(left, top), (known > 0.5).astype(np.float32)
+    if (factor := max(most / head.width, 1 / min(known.shape))) < 1:
+        image, known = (
+            cv2.resize(part, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
+            for part in (image, known)
+        )
+        head = head.scaled(factor)
+    return Photo(image).pixels, known > 0.999, head

@@ -1,0 +1,128 @@
+"""The faces to train on: folders of sharp photos labelled by MediaPipe, and studio renders."""
+
+import csv
+import hashlib
+import logging
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+from skimage import data
+from tqdm.auto import tqdm
+
+from facetex.datasets.load import studio_model
+from facetex.datasets.studio import studio_subject
+from facetex.errors import InputError
+from facetex.fitting.locate import networks
+from facetex.head.fit import Fit
+from facetex.head.tables import landmark_table
+from facetex.imaging.camera import Camera, rotation_matrix
+from facetex.io.files import PathLike, atomic, read_text
+from facetex.io.images import photos_in, read_photo, to_bytes
+from facetex.networks.canvas import ZOOMED_FACE_WIDTH, Placement
+from facetex.training.samples import TrainingFace
+
+logger = logging.getLogger(__name__)
+
+TAGS = frozenset({"glasses", "sunglasses", "beard", "moustache", "covered", "unsure"})
+STUDIO_SEED = 1
+"""The studio database's people come from seed 0, so none of them is trained on."""
+
+
+def held_out(name: str) -> bool:
+    """Whether a photo is in the twentieth that is kept for validation, by its file's name."""
+    return zlib.crc32(name.encode()) % 20 == 0
+
+
+def read_tags(path: PathLike) -> dict[str, frozenset[str]]:
+    """What each photo's face wears, from rows of a file's name and any of `TAGS`."""
+    tags = {}
+    for number, row in enumerate(csv.reader(read_text(path).splitlines()), 1):
+        name, *cells = [cell.strip() for cell in row] or [""]
+        words = frozenset(" ".join(cells).lower().replace(",", " ").split())
+        if (name and not cells) or not words <= TAGS | {"tags"}:
+            known = ", ".join(sorted(TAGS))
+            raise InputError(
+                f"{path}, line {number}: write a file's name, a comma and any of {known}"
+            )
+        tags[name] = words
+    return tags
+
+
+def photo_faces(
+    folders: Sequence[PathLike], tags: dict[str, frozenset[str]], work: Path
+) -> Iterator[TrainingFace]:
+    """The face nearest the centre of each photo, at any depth. Landmarks are kept in ``work``."""
+    inner = [p for top in map(Path, folders) for p in (top, *sorted(top.rglob("*/")))]
+    for path in tqdm([p for each in inner for p in photos_in(each)], "Reading", delay=3):
+        try:
+            image = to_bytes(read_photo(path).samples)
+        except InputError as error:
+            logger.warning("Skipped %s", error)
+            continue
+        kept = work / "landmarks" / f"{hashlib.sha256(path.read_bytes()).hexdigest()[:24]}.npy"
+        if not kept.exists():
+            with atomic(kept) as temporary:
+                np.save(temporary, _labelled(image))
+        if not len(rows := np.load(kept)):
+            logger.warning("Skipped %s: no face found", path)
+            continue
+        crop = _cropped(image, rows[:, :2])
+        yield TrainingFace(path.name, *crop, bool(rows[0, 2] > 0), tags.get(path.name, frozenset()))
+
+
+def studio_faces(count: int) -> Iterator[TrainingFace]:
+    """Two views each of ``count`` generated people, with their exact landmarks."""
+    model, size = studio_model(), 640
+    table = landmark_table(model, 478).points
+    for number in tqdm(range(1, count + 1), "Rendering", delay=3):
+        subject = studio_subject(model, str(number), seed=STUDIO_SEED)
+        rng = np.random.default_rng([STUDIO_SEED, number])
+        for spread in (8, 35):
+            rotation = rotation_matrix(*rng.normal(0, (spread, 6)).clip(-70, 70))
+            camera = Camera(270 / model.width, np.full(2, size / 2), rotation)
+            fit = Fit.of(model, camera, subject.identity)
+            lamp = rng.normal((0, 0.3, 0.8), (0.6, 0.3, 0.1))
+            texture = subject.texture("ambient" if rng.random() < 0.4 else lamp)
+            raster = fit.raster((size, size)).finer(model.mesh)
+            backdrop = np.linspace(*rng.uniform(0.15, 0.85, (2, 1)) + rng.normal(0, 0.04, 3), size)
+            image = np.where(raster.mask[..., None], raster.paint(texture), backdrop[:, None])
+            crop = _cropped(to_bytes(image), camera.project(table @ fit.vertices)[:, :2])
+            tags = frozenset({"beard"} if subject.facial_hair else ())
+            yield TrainingFace(f"studio-{number}", *crop, tags=tags)
+
+
+def textures_of(faces: Sequence[TrainingFace]) -> list[np.ndarray]:
+    """Pictures with no face, to cut covers from: the photos' corners, and scikit-image's."""
+    names = ("brick", "grass", "gravel", "coffee", "chelsea", "page", "coins")
+    stock = [to_bytes(read_photo(getattr(data, name)()).samples) for name in names]
+    corners = [
+        np.ascontiguousarray(face.image[rows, columns])
+        for face in faces[::4]
+        for rows, columns in ((np.s_[:80], np.s_[:80]), (np.s_[-80:], np.s_[-80:]))
+    ]
+    return corners + stock * (1 + len(corners) // 50)
+
+
+def _labelled(image: np.ndarray) -> np.ndarray:
+    """Rows of x, y and MediaPipe's logit that it saw a face; no rows if none is detected."""
+    middle = np.array(image.shape[1::-1]) / 2
+    if not (found := networks().detect(image, thorough=False)):
+        return np.zeros((0, 3))
+    nearest = min(found, key=lambda face: float(np.linalg.norm(face.centre - middle)))
+    points, presence = networks().landmarks(image, nearest, corrected=False)
+    return np.column_stack([points, np.full(len(points), presence)])
+
+
+def _cropped(image: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The head alone, at no more than the size that training can use, and its landmarks."""
+    head = Placement.of(points)
+    centre = np.array([head.centre.real, head.centre.imag])
+    low, high = (np.maximum(centre + side * 1.4 * head.width, 0).astype(int) for side in (-1, 1))
+    image, factor = image[low[1] : high[1], low[0] : high[0]], 1.1 * ZOOMED_FACE_WIDTH / head.width
+    if factor > 0.8:
+        return image.copy(), points - low
+    small = cv2.resize(image, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
+    return small, (points - low + 0.5) * factor - 0.5

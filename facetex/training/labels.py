@@ -1,0 +1,86 @@
+"""Targets drawn from a face's landmarks: weak labels for what it wears, and holes to fill."""
+
+import cv2
+import numpy as np
+
+from facetex.networks.canvas import CLASSES, Placement
+
+OVAL = np.r_[
+    [10, 338, 297, 332, 284, 251, 389, 356, 454, 323, 361, 288, 397, 365, 379, 378, 400, 377],
+    [152, 148, 176, 149, 150, 136, 172, 58, 132, 93, 234, 127, 162, 21, 54, 103, 67, 109],
+]
+EYES = ([33, 160, 158, 133, 153, 144], [263, 387, 385, 362, 380, 373])
+EYEWEAR_ZONE = [162, 71, 105, 334, 301, 389, 323, 425, 205, 93, 4]
+LIPS = [61, 40, 37, 267, 270, 291, 321, 314, 84, 91]
+MOUSTACHE = [98, 2, 327, 423, 410, 287, 270, 267, 37, 40, 57, 186, 203]
+CHIN_ZONE = [172, 202, 83, 313, 422, 397, 379, 400, 152, 176, 150]
+BEARD_ZONE = [234, 205, 2, 425, 454, 361, 397, 400, 176, 172, 132]
+FEATURES = [468, 473, 4, 13]
+FACE, GLASSES, LENSES, COVER, SCRATCH, BEARD = range(len(CLASSES))
+
+
+def region(
+    shape: tuple[int, int], points: np.ndarray, margin: float = 0, hull: bool = True
+) -> np.ndarray:
+    """The mask of a polygon or of its convex hull, dilated by ``margin`` pixels."""
+    mask, corners = np.zeros(shape, np.uint8), np.rint(8 * points).astype(np.int32)
+    outline = [cv2.convexHull(corners) if hull else corners]
+    cv2.fillPoly(mask, outline, 1, shift=3)
+    if margin >= 0.5:
+        cv2.polylines(mask, outline, True, 1, round(2 * margin), shift=3)
+    return mask.view(bool)
+
+
+def weak_labels(
+    shape: tuple[int, int], points: np.ndarray, tags: frozenset[str]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Per class, the label and its weight ``(H, W, 6)``; and the zone where real eyewear lies.
+
+    A tag says that something is there but not its outline. So only its core is labelled, and the
+    zone around has no weight.
+    """
+    labels = np.zeros((*shape, len(CLASSES)), np.float32)
+    weights, zone, width = np.ones_like(labels), np.zeros(shape, bool), Placement.of(points).width
+    labels[..., FACE] = region(shape, points[:468:2] if len(points) > 468 else points)
+    if tags & {"glasses", "sunglasses", "unsure"}:
+        zone = region(shape, points[EYEWEAR_ZONE], 0.09 * width)
+        weights[zone, GLASSES] = 0
+        eyes = [region(shape, points[eye], 0.05 * width * ("sunglasses" in tags)) for eye in EYES]
+        if "sunglasses" in tags:
+            weights[zone, LENSES] = weights[zone, FACE] = 0
+            labels[eyes[0] | eyes[1], LENSES], weights[eyes[0] | eyes[1], LENSES] = 1, 3
+        else:
+            weights[eyes[0] | eyes[1], GLASSES] = 1
+    if tags & {"beard", "moustache"}:
+        lips = region(shape, points[LIPS])
+        weights[region(shape, points[BEARD_ZONE], 0.2 * width) & ~lips, BEARD] = 0
+        for tag, core in (("beard", CHIN_ZONE), ("moustache", MOUSTACHE)):
+            if tag in tags:
+                inside = region(shape, points[core], hull=False) & ~lips
+                labels[inside, BEARD] = weights[inside, BEARD] = 1
+    if "covered" in tags:
+        weights[..., [FACE, COVER, SCRATCH]] = 0
+    return labels, weights, zone
+
+
+def random_hole(shape: tuple[int, int], points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """What a user or the segmenter might mask: boxes, discs, strokes, the eyes or the lower face."""
+    width, hole = Placement.of(points).width, np.zeros(shape, np.uint8)
+    if (kind := rng.random()) < 0.14:
+        return region(shape, points[[*BEARD_ZONE, rng.choice([2, 195, 6])]], 0.06 * width)
+    if kind < 0.28:
+        return region(shape, points[EYES[0] + EYES[1]], rng.uniform(0.08, 0.17) * width)
+    for _ in range(rng.integers(1, 4)):
+        centre = points[rng.choice(FEATURES) if rng.random() < 0.7 else rng.integers(468)]
+        centre, size = centre + rng.normal(0, 0.04 * width, 2), rng.uniform(0.18, 0.48, 2) * width
+        box = centre.tolist(), size.tolist(), rng.normal(0, 15)
+        if (kind := rng.random()) < 0.45:
+            hole |= region(shape, cv2.boxPoints(box))
+        elif kind < 0.7:
+            cv2.ellipse(hole, box, 1, -1)
+        else:
+            path = centre + rng.normal(0, 0.2 * width, (4, 2))
+            cv2.polylines(
+                hole, [path.astype(np.int32)], False, 1, int(rng.uniform(1, 0.14 * width))
+            )
+    return hole.view(bool)

@@ -1,0 +1,150 @@
+"""Training samples: a face is placed, lit, covered, degraded and masked, all from one seed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from facetex.networks.canvas import MIRROR, POINTS, Canvas, Placement, encode
+from facetex.training.covers import draw_covers
+from facetex.training.degradations import log_uniform, photographed, relit, toned
+from facetex.training.labels import BEARD, CLASSES, FACE, random_hole, region, weak_labels
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingFace:
+    """A sharp 8-bit head crop, MediaPipe's ``(478, 2)`` landmarks on it, and what it wears.
+
+    ``trusted`` is false where the landmarks are only good enough to place the head.
+    """
+
+    name: str
+    image: np.ndarray
+    points: np.ndarray
+    trusted: bool = True
+    tags: frozenset[str] = frozenset()
+
+
+class Sample(NamedTuple):
+    """The network's input, and each target with its weight."""
+
+    cells: np.ndarray
+    base: np.ndarray
+    contrast: np.ndarray
+    picture: np.ndarray
+    picture_weight: np.ndarray
+    labels: np.ndarray
+    label_weights: np.ndarray
+    eyewear_zone: np.ndarray
+    points: np.ndarray
+    point_weights: np.ndarray
+    is_face: np.float32
+    resolution: np.float32
+    noise: np.float32
+
+
+def draw_sample(
+    face: TrainingFace, textures: Sequence[np.ndarray], canvas: Canvas, rng: np.random.Generator
+) -> Sample:
+    """One sample on this canvas."""
+    zoomed = canvas.face_width > 128
+    is_face, large = zoomed or rng.random() > 0.06, rng.random() < (0.5 if zoomed else 0.3)
+    clean, points = _placed(face, textures, canvas, is_face, rng)
+    clean = scene = relit(clean, canvas, rng)
+    labels, weights, zone = weak_labels(canvas.shape, points, face.tags)
+    if not face.trusted:
+        weights[..., FACE] = 0
+    drawn = np.zeros(canvas.shape, np.float32)
+    if rng.random() < (0.7 if large or not is_face else 0.3 if zoomed else 0.08):
+        scene, covers = draw_covers(
+            clean.copy(), points, list(textures), rng, eyewear=not zone.any()
+        )
+        # Away from the face, nothing tells a cover from the backdrop.
+        near = region(canvas.shape, points[:468:4], 0.2 * canvas.face_width)
+        for kind, cover in covers.items():
+            channel = CLASSES.index(kind)
+            labels[..., channel] = np.maximum(labels[..., channel], cover)
+            weights[..., channel] = np.where(cover > 0.1, near, weights[..., channel])
+            drawn = np.maximum(drawn, cover)
+        labels[..., FACE] *= 1 - drawn
+        labels[..., BEARD] *= 1 - drawn
+    if rng.random() < (0.2 if large else 0.1):
+        clean, scene = toned([clean, scene], rng)
+
+    if large:
+        width = min(log_uniform(rng, 0.5, 2) * canvas.face_width, canvas.face_width)
+    else:
+        width = log_uniform(rng, 36, 90) if zoomed else np.exp(rng.triangular(1.65, 2.95, 3.95))
+    photo = photographed(scene, canvas, width, rng)
+    to_canvas = canvas.matrix(photo.head)
+    known = np.ones(photo.image.shape[:2], bool)
+    if rng.random() < 0.15:  # A tight crop.
+        x, y = np.indices(known.shape)[::-1]
+        z = (x + 1j * y - photo.head.centre) / photo.head.width
+        left, right, top, bottom = rng.uniform(0.35, 0.9, 4)
+        known = (
+            (-left < z.real) & (z.real < right) & (-1.2 * top < z.imag) & (z.imag < 1.2 * bottom)
+        )
+    weight = (0.25 + 0.75 * canvas.oval) * canvas.sample(
+        known.astype("f4"), photo.head, cv2.INTER_LINEAR
+    )
+    weights *= weight[..., None] > 0.1
+    if is_face and rng.random() < (0.65 if large else 0.05):
+        hole = random_hole(canvas.shape, points, rng)
+        if drawn.any() and rng.random() < 0.25:
+            hole = cv2.dilate((drawn > 0.2).view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
+        known &= cv2.warpAffine(hole.astype("f4"), to_canvas, known.shape[::-1]) < 0.3
+        # A hole hides the bare face, so real eyewear or a real cover must not be its target.
+        scene = np.where(hole[..., None], clean, scene)
+        weight *= ~(hole & (zone | ("covered" in face.tags)))
+        weights[hole, 1:] = 0
+    if not is_face:
+        labels[:], weights[:] = 0, 0
+    inside = ((points[POINTS] > 0) & (points[POINTS] < canvas.shape[::-1])).all(axis=1)
+    middle = canvas.middle.real, canvas.middle.imag
+    return Sample(
+        *encode(photo.image, known, photo.head, canvas),
+        picture=scene,
+        picture_weight=weight,
+        labels=labels,
+        label_weights=weights,
+        eyewear_zone=zone & (is_face and "glasses" in face.tags and width > 30 and not zoomed),
+        points=((points[POINTS] - middle) / canvas.face_width).astype(np.float32),
+        point_weights=(inside * (is_face and face.trusted and not zoomed)).astype(np.float32),
+        is_face=np.float32(is_face),
+        resolution=np.float32(photo.resolution),
+        noise=np.float32(photo.noise),
+    )
+
+
+def _placed(
+    face: TrainingFace,
+    textures: Sequence[np.ndarray],
+    canvas: Canvas,
+    is_face: bool,
+    rng: np.random.Generator,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The face on the canvas as roughly as a detector places it, or else something that is none."""
+    image, points = face.image, face.points
+    if rng.random() < 0.5:
+        image = cv2.flip(image, 1)
+        points = points[MIRROR] * (-1, 1) + (image.shape[1] - 1, 0)
+    shift, scale, turn = (0.02, 0.04, 0.05) if rng.random() < 0.78 else (0.09, 0.15, 0.22)
+    head = Placement.of(points).moved(
+        complex(*rng.normal(0, shift, 2)), np.exp(complex(*rng.normal(0, (scale, turn))))
+    )
+    matrix = cv2.invertAffineTransform(canvas.matrix(head))
+    if not is_face:
+        anywhere = np.exp(2j * np.pi * rng.random())
+        if (kind := rng.random()) < 0.3:  # Far from upright.
+            head = head.moved(0, np.exp(1j * rng.uniform(1.2, 2 * np.pi - 1.2)))
+        elif kind < 0.75:  # An ear, hair, a collar, a part of the face.
+            head = head.moved(rng.uniform(0.45, 0.8) * anywhere, log_uniform(rng, 0.2, 0.55))
+        else:
+            image = textures[rng.integers(len(textures))]
+            centre = complex(*rng.uniform(0.4, 0.6, 2) * image.shape[1::-1])
+            head = Placement(centre, rng.uniform(0.25, 0.6) * min(image.shape[:2]) * anywhere)
+    picture = canvas.sample(image, head) / np.float32(255)
+    return picture, points @ matrix[:, :2].T + matrix[:, 2]
