@@ -89,6 +89,12 @@ class Evidence:
         """The variance of each value's own error, as if compression's were so too. ``(n, 3)``."""
         return self.variance + np.float32(self.view.noise**2 + 2 * self.view.compression**2)
 
+    def draw_error(self, random: np.random.Generator) -> np.ndarray:
+        """A draw of e. White noise blurred by σ is correlated over σ·√2. ``(n, 3)``."""
+        white, own = random.standard_normal((2, *self.view.image.shape), "f4")
+        smooth = blurred(white, MISFIT_REACH / 2**0.5) * (2 * np.pi) ** 0.5 * MISFIT_REACH
+        return self._misfit_size * smooth[self.index] + self.independent**0.5 * own[self.index]
+
     def unexplained(self, dual: np.ndarray) -> np.ndarray:
         """The covariance of e, times ``dual``."""
         view = self.view
@@ -135,8 +141,12 @@ class Evidence:
         self.dual = self.dual * (before / self.outlier_scale)[:, None] ** 2
         return bool((np.abs(self.outlier_scale - before) > 0.3 * before).mean() > 0.01)
 
+    @property
+    def _misfit_size(self) -> np.ndarray:
+        return (self.misfit * self.outlier_scale)[:, None] * CHANNELS
+
     def _misfit_of(self, dual: np.ndarray) -> np.ndarray:
-        size = (self.misfit * self.outlier_scale)[:, None] * CHANNELS
+        size = self._misfit_size
         spread = blurred(self.on_grid(size * dual), MISFIT_REACH)[self.index]
         return size * spread * np.float32(2 * np.pi * MISFIT_REACH**2)
 

@@ -4,24 +4,26 @@ The posterior mean of the weights is P·Aᵀ·d, where (A·P·Aᵀ + E)·d = y: 
 and E that of what no example explains. Conjugate gradients find d, one value for each pixel value.
 """
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 from scipy.linalg import cho_factor, lapack
+from scipy.sparse.linalg import LinearOperator, cg
 
 from facetex.database.database import Database
 from facetex.inference.evidence import Evidence
 from facetex.inference.prior import OPPONENT, lattice, light_features, weight_covariance
 from facetex.threads import serial_blas
 
+logger = logging.getLogger(__name__)
+
 BLOCK, SMALL_BLOCK = 300, 100
 """Up to this many pixels a view is solved exactly; beyond it, blocks precondition the iteration."""
-TOLERANCE, MOTION_TOLERANCE, MOST_ITERATIONS = 0.06, 0.025, 60
+TOLERANCE, MOTION_TOLERANCE, MOST_ITERATIONS = 0.06, 0.025, 200
 """The residual that is left, in standard deviations. An error in motion is amplified."""
-SPREAD = 1.6
-"""New faces differ from a mix of examples by more than its prior says, so draws are widened."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,12 +54,15 @@ def solve_robustly(views: Sequence[Evidence], database: Database) -> list[np.nda
 
 @serial_blas()
 def sample_weights(views: Sequence[Evidence], database: Database, seed: int) -> list[np.ndarray]:
-    """A draw from the posterior: a draw from the prior, corrected by the pixels that it misses."""
+    """A posterior draw by Matheron's rule: w + solve(y − A·w − e), with w and e from the prior."""
     covariance, random = _prior(views, database), np.random.default_rng(seed)
     root = np.linalg.cholesky(covariance + 1e-5 * np.eye(len(covariance))).astype(np.float32)
-    draw = SPREAD * root @ random.standard_normal((len(root), views[0].features.shape[2]), "f4")
+    draw = root @ random.standard_normal((len(root), views[0].features.shape[2]), "f4")
     draw[:, len(database) :] = 0
-    shifted = [replace(view, residual=view.residual - view.matvec(draw)) for view in views]
+    shifted = [
+        replace(view, residual=view.residual - view.matvec(draw) - view.draw_error(random))
+        for view in views
+    ]
     return [draw + weights for weights in solve_weights(shifted, database)]
 
 
@@ -83,10 +88,21 @@ def solve_weights(
         out = np.concatenate([view.matvec(w) + view.unexplained(part) for view, w, part in parts])
         return out if motion is None else out + motion.forward(motion.backward(dual))
 
-    target, start = (np.concatenate([getattr(v, n) for v in views]) for n in ("residual", "dual"))
-    inverse = _preconditioner(views, covariance, motion)
-    tolerance = TOLERANCE if motion is None else MOTION_TOLERANCE
-    dual = _conjugate_gradients(system, inverse, target, start, tolerance)
+    target, dual = (np.concatenate([getattr(v, n) for v in views]) for n in ("residual", "dual"))
+    whiten, size = _whitening(views, covariance, motion), target.size
+
+    def whitened_system(step: np.ndarray) -> np.ndarray:
+        return whiten(system(whiten(step, True).reshape(-1, 3)).ravel(), False)
+
+    step, unfinished = cg(
+        LinearOperator((size, size), whitened_system, dtype="f4"),
+        whiten((target - system(dual) if dual.any() else target).ravel(), False),
+        atol=(TOLERANCE if motion is None else MOTION_TOLERANCE) * size**0.5,
+        maxiter=MOST_ITERATIONS,
+    )
+    if unfinished:
+        logger.warning("The texture had not converged after %d iterations", unfinished)
+    dual += whiten(step, True).reshape(-1, 3)
     for view, part in zip(views, np.split(dual, ends), strict=True):
         view.dual = part
     return weights_of(dual)
@@ -114,12 +130,13 @@ def _prior(views: Sequence[Evidence], database: Database) -> np.ndarray:
     return weight_covariance(database.model, max(view.view.fit.width for view in views))
 
 
-def _preconditioner(
+def _whitening(
     views: Sequence[Evidence], prior: np.ndarray, motion: Motion | None
-) -> Callable[[np.ndarray], np.ndarray]:
-    """The system's inverse within bands of each image, which hold mirror pairs of pixels.
+) -> Callable[[np.ndarray, bool], np.ndarray]:
+    """A split preconditioner: W, or if asked Wᵀ, such that W·system·Wᵀ is near the identity.
 
-    The motion's modes span all bands; Woodbury's identity adds them exactly.
+    It inverts the Cholesky factors of bands of each image, which hold mirror pairs of pixels. The
+    motion's modes span all bands, and are whitened exactly along their singular vectors.
     """
     blocks, first = [], 0
     for view in views:
@@ -135,37 +152,21 @@ def _preconditioner(
             blocks.append((first + places, cho_factor(matrix.T, True, True, check_finite=False)[0]))
         first += 3 * count
 
-    def within_bands(values: np.ndarray) -> np.ndarray:
+    def within_bands(values: np.ndarray, transposed: bool) -> np.ndarray:
         out = np.empty_like(values)
         for places, factor in blocks:
-            out[places] = lapack.spotrs(factor, values[places], lower=True)[0]
+            out[places] = lapack.strtrs(factor, values[places], lower=True, trans=transposed)[0]
         return out
 
     if motion is None:
-        return lambda values: within_bands(values.ravel()).reshape(-1, 3)
-    modes = within_bands(motion.modes)
-    core = np.linalg.inv(np.eye(modes.shape[1]) + motion.modes.T @ modes).astype(np.float32)
-    return lambda v: (within_bands(v.ravel()) - modes @ (core @ (v.ravel() @ modes))).reshape(-1, 3)
+        return within_bands
+    modes = within_bands(motion.modes, False)
+    squares, axes = np.linalg.eigh((modes.T @ modes).astype(float))
+    core = (axes / (1 + squares + (1 + squares) ** 0.5) @ axes.T).astype(np.float32)
 
+    def whiten(values: np.ndarray, transposed: bool) -> np.ndarray:
+        values = values if transposed else within_bands(values, False)
+        values = values - modes @ (core @ (values @ modes))
+        return within_bands(values, True) if transposed else values
 
-def _conjugate_gradients(
-    system: Callable[[np.ndarray], np.ndarray],
-    precondition: Callable[[np.ndarray], np.ndarray],
-    target: np.ndarray,
-    start: np.ndarray,
-    tolerance: float,
-) -> np.ndarray:
-    solution, residual = start.copy(), target - system(start) if start.any() else target.copy()
-    direction = precondition(residual)
-    size = np.vdot(residual, direction)
-    for _ in range(MOST_ITERATIONS):
-        if size < tolerance**2 * target.size:
-            break
-        image = system(direction)
-        step = size / np.vdot(direction, image)
-        solution += step * direction
-        residual -= step * image
-        scaled, previous = precondition(residual), size
-        size = np.vdot(residual, scaled)
-        direction = scaled + size / previous * direction
-    return solution
+    return whiten

@@ -8,9 +8,9 @@ from scipy.special import erf
 from facetex.imaging.resample import blurred
 
 DRAWS = 2
-DRAWN, UNRESOLVED, FINE, LEAST = 0.5, 0.52, 1.05, 0.0095
-"""An enlargement's error: of the draws' spread, of contrast at two scales, and a floor."""
-FILLED = 1.3
+UNRESOLVED, FINE, LEAST = 0.52, 1.05, 0.0095
+"""An enlargement's error beyond the draws' spread: of contrast at two scales, and a floor."""
+FILLED = 2.5
 """A filled hole's error, over the draws' spread."""
 CLOSE = 8 / 255
 """A colour within this of the truth counts as right."""
@@ -28,7 +28,7 @@ def deviation_of(
     spread = np.mean([np.square(change).mean(axis=2) for change in changes], axis=0)
     if pixel <= 1:
         return FILLED * np.sqrt(blurred(spread, 0.3 * centimetre))
-    variance = DRAWN**2 * blurred(spread, 0.15 * centimetre) + LEAST**2
+    variance = blurred(spread, 0.15 * centimetre) + LEAST**2
     for weight, sigma in (UNRESOLVED, pixel / 2), (FINE, min(0.15 * centimetre, pixel / 2)):
         contrast = np.square(image - blurred(image, sigma)).mean(axis=2)
         variance += weight**2 * blurred(contrast, 1.15 * sigma)

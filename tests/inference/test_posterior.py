@@ -82,3 +82,22 @@ def test_alignment_pulls_a_misplaced_fit_back(shown, others, factor):
         for fit in (start, align(replace(view, fit=start), others))
     )
     assert after < 0.4 * before
+
+
+def test_draws_have_the_posteriors_variance(shown, others):
+    """At the pixels it is K − K·(K + E)⁻¹·K; without a draw of the error it comes out smaller."""
+    evidence = gather_evidence(view_of(shown, 24, noise=8), others)
+    evidence.features[..., len(others) :] = 0  # The light is not drawn.
+    prior, rows = (
+        weight_covariance(others.model, evidence.view.fit.width),
+        np.arange(len(evidence.dual)),
+    )
+    total = evidence.covariance(rows, prior).astype(float)
+    signal = total - evidence.covariance(rows, 0 * prior)
+    total += np.diag(evidence.independent.T.ravel())
+    expected = np.trace(signal - signal @ np.linalg.solve(total, signal))
+
+    (mean,) = regression.solve_weights([evidence], others)
+    draws = [regression.sample_weights([evidence], others, seed)[0] for seed in range(30)]
+    found = np.mean([np.square(evidence.matvec(draw - mean)).sum() for draw in draws])
+    assert found == pytest.approx(expected, rel=0.15)
