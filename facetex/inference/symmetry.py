@@ -4,11 +4,12 @@ from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
+from scipy import sparse
 
+from facetex.database.database import Database
 from facetex.head import regions
 from facetex.head.model import HeadModel
 from facetex.head.view import OWN_PIXELS_WIDTH, View
-from facetex.imaging.resample import LUMINANCE
 from facetex.inference.completion import regularised_coefficients
 from facetex.mesh.stitch import smoothed
 
@@ -16,10 +17,8 @@ EYE_SHARE, SKIN_SHARE = 0.65, 0.35
 """How much of one side's peculiarities the other has: lashes match better than freckles."""
 MIRRORED = 0.8
 """How much of a whole unseen side is the mirror image of the seen one."""
-STIFFNESS = 30.0
-"""How many mirror pairs it takes to believe in a side light."""
-KEPT_EXPOSURE = 0.7
-"""How much is made up of the light that the near side loses. All of it would burn the nose."""
+GRAZING = 0.45
+"""Below this cosine a pixel is smeared over too much skin to be seen from the front."""
 TURNED = 20
 """From this yaw in degrees on, the far side is seen too badly to use."""
 
@@ -56,38 +55,46 @@ def is_turned(view: View) -> bool:
     return abs(view.fit.camera.angles[0]) >= TURNED
 
 
-def evenly_lit(view: View) -> View:
-    """A turned view without the shading that tells left from right, which a mirror would crease.
+def evenly_lit(view: View, database: Database) -> View:
+    """A turned view in the examples' light. Its own darkens the midline, and creases when mirrored.
 
-    The ratio of brightness between mirror points that are both seen is fitted by their normals.
+    The logarithm of the skin's colour over the examples' mean is fitted, with Cauchy weights, by
+    second-order spherical harmonics of the normal and by the darkening toward the outline.
     """
-    if not is_turned(view):
+    fit, model = view.fit, view.fit.model
+    normals = smoothed(model.mesh, fit.normals, 80)
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+    x, y, z = normals.T
+    grazing = (1 - fit.camera.facing(normals).clip(0)) ** 3
+    terms = np.column_stack([np.ones_like(x), normals, x * y, y * z, z * x, x * x, y * y, grazing])
+    colours, weight = view.sample()
+    skin = np.flatnonzero((weight[: len(x)] > 0) & model.face)[::8]
+    if not len(skin):
         return view
-    model, count = view.fit.model, len(view.fit.normals)
-    colours, weight = (part[:count] for part in view.sample())
-    x, y, z = smoothed(model.mesh, model.normals, 30).T
-    terms = np.column_stack([x, x * y, x * (z - 1), model.rest[:, 0] / model.width])
-    level = np.log(colours @ LUMINANCE + 0.03)
-    both = (np.minimum(weight, weight[model.mirror]) > 0.15) & model.face
-    if not both.any():
-        return view
-    ratios = (level - level[model.mirror])[both].clip(-1, 1) / 2
-    shading = (terms @ regularised_coefficients(terms[both], ratios, STIFFNESS)).clip(-0.15, 0.4)
-    shading -= KEPT_EXPOSURE * np.average(shading, weights=weight * regions.features(model) + 1e-9)
-    gain = np.exp(-view.paint(shading))
-    return replace(view, image=(view.image * gain[..., None]).clip(0, 1))
+    chosen = sparse.eye_array(len(colours), format="csr", dtype="f4")[skin]
+    usual = database.examples.project(chosen).mean(axis=2)
+    ratios = np.log((colours[skin] + 0.02) / (usual + 0.02))
+    ratios -= np.median(ratios, axis=0)
+    shading = np.zeros((len(x), 3))
+    for _ in range(4):
+        root = 1 / np.hypot(1, 4 * np.linalg.norm(ratios - shading[skin], axis=1, keepdims=True))
+        fitted = [regularised_coefficients(terms[skin] * root, c, 1) for c in (ratios * root).T]
+        shading = terms @ np.transpose(fitted)
+    gain = np.exp(-view.paint(shading.clip(-0.7, 0.7)))
+    return replace(view, image=(view.image * gain).clip(0, 1))
 
 
 def near_side(view: View) -> View:
-    """A turned view less its far side, which is foreshortened, and worse than a mirror image.
+    """A turned view less its far side and its grazing rim, which are foreshortened.
 
     An open mouth stays whole, since no example has teeth.
     """
     if not is_turned(view):
         return view
-    far = (_far(view) > 1) & (smoothed(view.fit.model.mesh, view.gape, 60) < 0.01)
-    far = view.paint(far) > 0.5
-    return replace(view, usable=view.usable & ~far)
+    fit, mesh = view.fit, view.fit.model.mesh
+    grazing = smoothed(mesh, fit.camera.facing(fit.normals), 60) < GRAZING
+    far = ((_far(view) > 1) | grazing) & (smoothed(mesh, view.gape, 60) < 0.01)
+    return replace(view, usable=view.usable & (view.paint(far) < 0.5))
 
 
 def _far(view: View) -> np.ndarray:

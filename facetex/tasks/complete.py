@@ -84,7 +84,7 @@ def complete(
     views = [wide_view(blank, each, hole) for each in fits]
     symmetry = 0 if published else options.get("symmetry")
     if turned := frontal and is_turned(views[0]) and can_mirror(views[0], symmetry):
-        views = [evenly_lit(views[0])]
+        views = [evenly_lit(views[0], examples)]
     trusted = views if mask is not None else list(map(_clear_of_shadows, views))
     if turned:
         views, trusted = [near_side(views[0])], [near_side(trusted[0])]

@@ -63,7 +63,7 @@ def reconstruct(
     views = tuple(map(View.of, photos, fits))
     lone = len(views) == 1 and is_turned(views[0]) and method not in PUBLISHED
     if mirror := lone and can_mirror(views[0], options.get("symmetry")):
-        views = (near_side(evenly_lit(views[0])),)
+        views = (near_side(evenly_lit(views[0], examples)),)
     skin = list(map(bare, views, (backdrop_colours(photo.samples) for photo in photos)))
     solved = estimate(skin, examples, method, **options)
 

@@ -78,6 +78,17 @@ def test_one_profile_gives_both_sides_unless_symmetry_is_off(sitting, others):
     assert mirrored < min(2.5, plain)
 
 
+@pytest.mark.parametrize("subject", ["030", "012"])
+def test_one_profile_leaves_no_dark_streak_down_the_middle(london, samples, subject):
+    face = ft.reconstruct(samples.parent / f"cases/f9_{subject}.png", london, exclude=subject)
+    (x, y, z), heights = london.model.rest.T, london.model.anchors[:, 1]
+    brightness = face.texture[: len(x)].mean(axis=1)
+    for height in (heights[19] + 2, heights[29], heights[[57, 8]].mean()):
+        band = (np.abs(y - height) < 0.5) & (z > 3)
+        middle, beside = (brightness[band & (np.abs(np.abs(x) - at) < 0.5)] for at in (0, 2))
+        assert middle.mean() > 0.9 * beside.mean()
+
+
 def test_a_grey_view_does_not_drain_the_others_colour(sitting, others):
     images = [sitting.small("front", 8), greyed(sitting.small("left", 2))]
     fits = [sitting.portraits[name].fit.scaled(1 / k) for name, k in (("front", 8), ("left", 2))]
