@@ -10,6 +10,7 @@ dependencies:
   - ipykernel>=6.29
   - ipywidgets>=8.1
   - jupyterlab>=4.4
+  - lazy_loader>=0.4
   - loky>=3.5
   - matplotlib-base>=3.9
   - numba>=0.61

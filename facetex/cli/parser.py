@@ -2,7 +2,9 @@
 
 import argparse
 import math
+import os
 import re
+import runpy
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -49,6 +51,27 @@ def _face(text: str) -> int | str:
     return "all" if text.lower() == "all" else _rank(text)
 
 
+def _method(text: str) -> str:
+    """A registered estimator's name. ``FILE.py:FUNCTION`` registers that function first."""
+    if text in ("default", "network"):
+        return text
+    from facetex.inference.estimators import ESTIMATORS
+
+    path, _, name = text.rpartition(":")
+    if path.endswith(".py") and os.path.isfile(path):
+        if not callable(function := runpy.run_path(path).get(name)):
+            raise argparse.ArgumentTypeError(f"{path} has no function {name!r}")
+        ESTIMATORS[text] = function
+    if text not in ESTIMATORS:
+        known = ", ".join(ESTIMATORS)
+        raise argparse.ArgumentTypeError(f"expected {known} or FILE.py:FUNCTION, not {text!r}")
+    return text
+
+
+def _scored(text: str) -> str:
+    return text if os.path.isdir(text) else _method(text)
+
+
 def build_parser() -> argparse.ArgumentParser:
     """The parser of every command."""
     parser = _Parser(prog="facetex", description="Rebuild faces from tiny or damaged photos.")
@@ -87,8 +110,11 @@ def _add_photo_commands(command: Callable[[str, str], argparse.ArgumentParser]) 
         where("--landmarks", metavar="FILE", action="append", help="points; once per image")
         where("--box", metavar="X,Y,W,H", action="append", help="the face; once per image")
         where("--fit", metavar="FILE", help="the fits that -o FILE.fit wrote for these images")
-        methods = ["default", "paper"] + ([] if parser is restore else ["paper-basic"])
-        add("--method", choices=methods, help="paper is the method as published")
+        if parser is restore:
+            add("--method", choices=["default", "paper"], help="paper is the method as published")
+        else:
+            others = "paper or paper-basic as published, or your estimator as FILE.py:FUNCTION"
+            add("--method", type=_method, help=others)
         if parser is not restore:
             add("--detail", type=_fraction, help="fine detail of the default method, 0 to 1")
             add("--alpha", type=_weight, help="weight of agreement between patches")
@@ -124,7 +150,8 @@ def _add_data_commands(command: Callable[[str, str], argparse.ArgumentParser]) -
     add("--quick", action="store_true", help="two subjects at two sizes")
     add("--subjects", metavar="N", type=_count, help="test subjects in every experiment")
     add("--export", action="store_true", help="only write the degraded inputs, into DIR/inputs")
-    add("--method", metavar="FOLDER", action="append", help="score your outputs on those inputs")
+    own = "score a folder of your outputs on those inputs, or an estimator as FILE.py:FUNCTION"
+    add("--method", type=_scored, action="append", help=own)
     add("--alpha", type=_positive, help="the paper method's tuned alpha")
     add("--jobs", metavar="N", type=_count, help="processes (default: one a core, up to 8)")
 

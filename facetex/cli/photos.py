@@ -7,10 +7,13 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import cv2
+
 import facetex as ft
+from facetex.cli import report
 from facetex.errors import FacetexError, InputError, NoFaceError
 from facetex.io.export import MESH_SUFFIXES, files_written
-from facetex.io.files import check_output, check_suffix
+from facetex.io.files import check_output, check_suffix, write_csv
 from facetex.io.images import (
     IMAGE_SUFFIXES,
     PHOTO_SUFFIXES,
@@ -75,7 +78,7 @@ def _checked(images: list[str], options: dict[str, Any]) -> dict[str, Any]:
         given = [readers[name](item) for item in options[name]]
         if len(given) != len(images):
             raise InputError(f"give --{name} once per image: {len(given)} for {len(images)}")
-        options[name] = given if len(images) > 1 else given[0]
+        options[name] = options[name] if len(images) > 1 else options[name][0]
     return options
 
 
@@ -85,9 +88,11 @@ def _apply(
     output: str | Path,
     load: Callable[[], Any],
     options: dict[str, Any],
-) -> None:
-    getattr(ft, task)(images if len(images) > 1 else images[0], load(), **options).save(output)
+) -> ft.Face:
+    face = getattr(ft, task)(images if len(images) > 1 else images[0], load(), **options)
+    face.save(output)
     print(output)
+    return face
 
 
 def _photos(folder: Path) -> list[Path]:
@@ -125,25 +130,39 @@ def _process_folder(
         parse_box(box)
     check_output(output, [folder])
     photos = _photos(folder)
-    done = 0
-    for photo, target in zip(photos, _targets(photos, output, suffix), strict=True):
-        beside = None if options.keys() & {"box", "face"} else landmarks_beside(photo)
-        _check_target(target, [photo, options.get("mask")])
+    rows: list[dict[str, Any]] = []
+    check_output(output / "report.csv", options.values())
+    try:
+        for photo, target in zip(photos, _targets(photos, output, suffix), strict=True):
+            _check_target(target, [photo, options.get("mask")])
+            rows += _process_photo(task, photo, target, load, options)
+    finally:
+        if rows:
+            write_csv(output / "report.csv", rows)
+    if failed := sum(bool(row["error"]) for row in rows):
+        raise FacetexError(f"{failed} of {len(photos)} photos failed; see {output / 'report.csv'}")
+    logger.info("Processed %d photos; see %s", len(photos), output / "report.csv")
+
+
+def _process_photo(
+    task: str, photo: Path, target: Path, load: Callable[[], Any], options: dict[str, Any]
+) -> list[dict[str, Any]]:
+    """One photo of a folder, and its rows of the report. Its failure does not end the run."""
+    beside = None if options.keys() & {"box", "face"} else landmarks_beside(photo)
+    load()  # a database that cannot be loaded is no fault of this photo
+    reason = ""
+    with report.logged_warnings() as records:
         try:
             own = _checked([str(photo)], options | ({"landmarks": [beside]} if beside else {}))
-        except InputError as error:
-            _skip(photo, error)
-            continue
-        load()  # a database that cannot be loaded is no fault of this photo
-        try:
-            _apply(task, [str(photo)], target, load, own)
-            done += 1
-        except (InputError, NoFaceError) as error:
-            _skip(photo, error)
-    if not done:
-        raise FacetexError(f"{folder}: none of the {len(photos)} photos could be used")
-    logger.info("Processed %d of %d photos", done, len(photos))
-
-
-def _skip(photo: Path, error: FacetexError) -> None:
-    logger.warning("Skipped %s: %s", photo, str(error).removeprefix(f"{photo}: "))
+            face = _apply(task, [str(photo)], target, load, own)
+            rows = list(report.face_rows(face, photo=photo.name, output=target.name))
+        except (InputError, NoFaceError, MemoryError, cv2.error) as error:
+            memory = isinstance(error, MemoryError | cv2.error)
+            if isinstance(error, cv2.error) and error.code != cv2.Error.StsNoMem:
+                raise
+            reason = "out of memory" if memory else str(error).removeprefix(f"{photo}: ")
+            rows = [report.row(photo=photo.name, error=reason)]
+    if reason:
+        logger.warning("Skipped %s: %s", photo, reason)
+    warning = "; ".join(record.getMessage().removeprefix(f"{photo}: ") for record in records)
+    return [row | {"warning": warning} for row in rows]

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from facetex.head import regions
+from facetex.head.ibug import Landmark
 from facetex.head.model import HeadModel
 from facetex.head.view import View
 from facetex.io.images import white_of
@@ -82,7 +83,7 @@ def _samples(
         foreign = alike & ~_eyes(view) & (~model.face | (weight[:count] < 0.6))
         foreign |= _clothes(model, colours[:count], seen)
         weight *= mesh.to_samples(np.clip(1 - 20 * smoothed(mesh, foreign & seen, 8), 0, 1))
-    under_chin = mesh.to_samples(model.rest[:, 1] < model.anchors[57, 1] - 2)
+    under_chin = mesh.to_samples(model.rest[:, 1] < model.anchors[Landmark.LOWER_LIP, 1] - 2)
     return layers, (weights - np.float32(GRAZING) * under_chin).clip(0)
 
 
@@ -98,7 +99,7 @@ def _clothes(model: HeadModel, colours: np.ndarray, seen: np.ndarray) -> np.ndar
     """Vertices below the jaw whose colour is not the skin's."""
     light, warmth, tint = _against_skin(model, colours, seen)
     unlike = (light < -1) | (warmth < np.where(light > -0.1, -0.65, -1.3)) | (tint > 0.3)
-    below_jaw = regions.neck(model) & (model.rest[:, 1] < model.anchors[8, 1] + 2)
+    below_jaw = regions.neck(model) & (model.rest[:, 1] < model.anchors[Landmark.CHIN, 1] + 2)
     return below_jaw & (smoothed(model.mesh, unlike & seen, 6) > 0.4)
 
 
@@ -132,7 +133,11 @@ def _gain(model: HeadModel, layers: np.ndarray, weights: np.ndarray) -> np.ndarr
 
 def _cheeks(model: HeadModel) -> np.ndarray:
     y = model.rest[:, 1]
-    return regions.features(model) & (y < model.anchors[40, 1] - 1) & (y > model.anchors[30, 1])
+    return (
+        regions.features(model)
+        & (y < model.anchors[Landmark.RIGHT_LOWER_LID, 1] - 1)
+        & (y > model.anchors[Landmark.NOSE_TIP, 1])
+    )
 
 
 def _hair(model: HeadModel, texture: np.ndarray) -> np.ndarray:
@@ -145,8 +150,8 @@ def _hair(model: HeadModel, texture: np.ndarray) -> np.ndarray:
     rough = smoothed(mesh, np.minimum(np.abs(logs - smoothed(mesh, logs, 1)), 0.06), 20)
     rough /= 0.006 + 1.8 * np.median(rough[_cheeks(model)])
     light, warmth, tint = _against_skin(model, texture[:count])
-    above_ears = (y > model.anchors[1, 1]) & (regions.ear_distance(model) > 1.05)
-    scalp = above_ears & ((y > model.anchors[19, 1] + 3) | ~model.face)
+    above_ears = (y > model.anchors[Landmark.RIGHT_CHEEK, 1]) & (regions.ear_distance(model) > 1.05)
+    scalp = above_ears & ((y > model.anchors[Landmark.RIGHT_BROW, 1] + 3) | ~model.face)
     odd = (light < np.where(above_ears, -0.7, -1.0)) | (tint > 0.3)
     odd |= (above_ears & (rough > 1)) | (scalp & (warmth < -0.65))
     return (smoothed(mesh, odd, 6) > 0.4) & ~regions.features(model)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from inspect import signature
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,13 @@ import numpy as np
 
 from facetex.database.database import Database
 from facetex.datasets.portraits import FRAME
-from facetex.errors import InputError
+from facetex.errors import InputError, NoFaceError
 from facetex.evaluation.measure import Row, score, truth_of
 from facetex.evaluation.protocol import Case, Scene
+from facetex.inference.estimators import ESTIMATORS
 from facetex.io.files import PathLike, write_csv
 from facetex.io.images import photos_in, read_photo, write_image
+from facetex.tasks.super_resolve import super_resolve
 
 logger = logging.getLogger(__name__)
 
@@ -25,9 +28,9 @@ OWN = "own"
 
 
 def named_methods(methods: Methods | None) -> dict[str, Method]:
-    """The methods by name: a function's own, or a folder's."""
+    """The methods by name: a function's own, an estimator's or a folder's."""
     if methods is None or isinstance(methods, Mapping):
-        return dict(methods or {})
+        return {name: _resolved(method) for name, method in (methods or {}).items()}
     named: dict[str, Method] = {}
     listed: Any = methods if isinstance(methods, list | tuple) else [methods]
     for method in listed:
@@ -35,8 +38,21 @@ def named_methods(methods: Methods | None) -> dict[str, Method]:
             name = getattr(method, "__name__", type(method).__name__).strip("<>")
         else:
             name = Path(method).resolve().name
-        named[f"{name} {len(named) + 1}" if name in named else name] = method
+        named[f"{name} {len(named) + 1}" if name in named else name] = _resolved(method)
     return named
+
+
+def _resolved(method: Method) -> Method:
+    """A registered estimator's name as a function; anything else as it is."""
+    if not isinstance(method, str) or method not in ESTIMATORS or Path(method).is_dir():
+        return method
+
+    def enlarged(image: np.ndarray, scale: float, database: Database) -> np.ndarray | None:
+        with suppress(NoFaceError):
+            return super_resolve(image, database, scale=scale, method=method).image
+        return None
+
+    return enlarged
 
 
 def export_inputs(database: Database, scenes: Iterable[Scene], folder: Path) -> None:

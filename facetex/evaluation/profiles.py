@@ -13,6 +13,7 @@ from facetex.evaluation.tables import mean, where
 from facetex.evaluation.targets import target
 from facetex.fitting.people import fit_people
 from facetex.head.fit import Fit
+from facetex.head.ibug import Landmark
 from facetex.imaging.resample import blurred, degrade
 from facetex.io.images import read_photo
 
@@ -67,7 +68,9 @@ def silhouette_distance(image: np.ndarray, fit: Fit) -> float:
     vertices = raster.triangles[raster.triangle[rows, columns], 0]
     height = model.rest[vertices, 1]
     leading = (
-        model.face[vertices] & (height < model.anchors[27, 1]) & (height > model.anchors[8, 1])
+        model.face[vertices]
+        & (height < model.anchors[Landmark.NASION, 1])
+        & (height > model.anchors[Landmark.CHIN, 1])
     )
     distances = np.abs(outside - inside + 1)[rows[leading], columns[leading]]
     return 10 * float(distances.mean()) / fit.camera.scale

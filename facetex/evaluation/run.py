@@ -43,7 +43,7 @@ def evaluate(
     subjects : this many test subjects in every experiment. By default all, but fewer in the
         costly ones.
     method : your own, to be scored too: a function ``(image, scale) -> image``, a folder of its
-        outputs on the exported inputs, or a list or dictionary of these.
+        outputs on the exported inputs, a name in `ESTIMATORS`, or a list or dictionary of these.
     export : measure nothing, but write the degraded inputs into ``output/inputs``.
     alpha : the paper method's tuned α.
     jobs : worker processes; by default one a core, up to 8.

@@ -10,6 +10,7 @@ from facetex.fitting.correspondences import Correspondences, LabCrop
 from facetex.fitting.landmarks import LandmarkTerm, gauss_newton_step
 from facetex.fitting.profile import ProfileTerm
 from facetex.fitting.silhouette import Outline, find_outline
+from facetex.head import ibug
 from facetex.head.fit import POSE, Fit
 
 TURNED = 0.26
@@ -76,7 +77,10 @@ class PhotoTerm:
         """Let go of the landmarks beside a clear outline, except those of the features."""
         term = self.landmarks
         places = term.table.points @ fit.model.rest
-        plain = np.linalg.norm(places[:, None] - fit.model.anchors[17:], axis=2).min(axis=1) > 1.3
+        plain = (
+            np.linalg.norm(places[:, None] - fit.model.anchors[ibug.FEATURES], axis=2).min(axis=1)
+            > 1.3
+        )
         apart = np.linalg.norm(term.points[:, None] - outline.targets, axis=2)
         beside = apart.min(axis=1, initial=np.inf) < 1.5 * fit.camera.scale
         term.noise = np.hypot(self.noise, 1.0 * (plain & beside))

@@ -11,7 +11,7 @@ import numpy as np
 from facetex.database.database import Database
 from facetex.errors import InputError
 from facetex.fitting.alignment import align
-from facetex.fitting.locate import find_landmarks, fit_head
+from facetex.fitting.locate import Landmarks, find_landmarks, fit_head
 from facetex.fitting.shapes import usual_shapes
 from facetex.fitting.store import load_fits
 from facetex.head.fit import Fit
@@ -19,7 +19,7 @@ from facetex.head.view import SHARP_WIDTH, View
 from facetex.io.images import Photo
 
 BOX_SIGMA_CM = 0.55
-"""Centimetres. On a face over 12 px wide, only a box without the networks leaves more sigma."""
+"""Centimetres. On a face over 12 px wide, only a box without the networks is vaguer."""
 COARSE_WIDTHS = (8, 14, 26)
 
 
@@ -34,11 +34,16 @@ def fit_people(
 ) -> list[list[Fit]]:
     """For each person, one fit a photo. There is one person, unless ``face`` is "all".
 
-    With several photos, ``landmarks``, ``box`` and ``fit`` are lists with an item for each.
+    With several photos, ``landmarks``, ``box`` and ``fit`` are lists with an item for each. With
+    one photo, several fits are several people.
     """
-    if isinstance(fit, str | os.PathLike):
-        return [load_fits(fit, database.model, photos)]
     if fit is not None:
+        if any(choice is not None for choice in (landmarks, box, face)):
+            raise InputError("a fit says where the face is: give it without landmarks, box or face")
+        if isinstance(fit, str | os.PathLike):
+            fit = load_fits(fit, database.model, photos)
+        if len(photos) == 1 and isinstance(fit, list | tuple) and fit:
+            return [[one] for one in fit]
         return [_each("fit", fit, len(photos))]
     if face == "all" and len(photos) > 1:
         raise InputError("face='all' takes one photo: several photos are views of one person")
@@ -51,9 +56,19 @@ def fit_people(
         )
     ]
     usual = partial(usual_shapes, database=database)
-    people = [fit_head(photos, database.model, s, usual) for s in zip(*located, strict=True)]
-    refined = partial(aligned, database=database, shared=len(photos) > 1)
-    return [list(map(refined, photos, fits)) for fits in people]
+    people = []
+    for seen in zip(*located, strict=True):
+        fits = zip(photos, seen, fit_head(photos, database.model, seen, usual), strict=True)
+        people.append([_refined(*each, database, shared=len(photos) > 1) for each in fits])
+    return people
+
+
+def _refined(photo: Photo, seen: Landmarks, fit: Fit, database: Database, shared: bool) -> Fit:
+    """Given landmarks are used as they are, unless they are too few to tell the shape."""
+    fit = replace(fit, source="given" if seen.given else "detected")
+    if seen.given and len(seen.points) > 5:
+        return fit
+    return aligned(photo, fit, database, shared=shared)
 
 
 def aligned(

@@ -8,6 +8,7 @@ import numpy as np
 from facetex.fitting.correspondences import Correspondences, LabCrop
 from facetex.head import regions
 from facetex.head.fit import Fit
+from facetex.head.ibug import Landmark
 from facetex.imaging.raster import Raster
 from facetex.imaging.resample import blurred
 
@@ -50,12 +51,16 @@ def find_outline(
     kept = face | ~model.face[vertices]
     pixels, outward, vertices = pixels[kept], outward[kept], vertices[kept]
     offsets, clarity = np.zeros((2, len(pixels)))
-    throat = (model.rest[vertices, 1:] < model.anchors[7, 1:] + (0.5, -1)).all(axis=1)
+    throat = (model.rest[vertices, 1:] < model.anchors[Landmark.RIGHT_OF_CHIN, 1:] + (0.5, -1)).all(
+        axis=1
+    )
     stretch = np.where(throat | regions.neck(model)[vertices] | (not face), STRETCH, 1)
     if len(pixels):
         steps = outward * stretch[:, None] * scale
         colours = canvas.at(pixels[:, None] + steps[:, None] * along[:, None])
-        bearded = model.face[vertices] & (model.rest[vertices, 1] < model.anchors[30, 1])
+        bearded = model.face[vertices] & (
+            model.rest[vertices, 1] < model.anchors[Landmark.NOSE_TIP, 1]
+        )
         skin = _skin_likeness(colours[..., :3], _skin_colours(canvas, fit, raster), bearded)
         offsets, clarity = _edges(colours, skin, run)
         offsets *= stretch
@@ -75,8 +80,10 @@ def find_outline(
         error[clear] / clarity[clear],
     )
     height = model.rest[vertices, 1]
-    front = on_face & (height < model.anchors[24, 1])
-    nose = (height < model.anchors[28, 1]) & (height > model.anchors[33, 1])
+    front = on_face & (height < model.anchors[Landmark.LEFT_BROW, 1])
+    nose = (height < model.anchors[Landmark.NOSE_BRIDGE, 1]) & (
+        height > model.anchors[Landmark.NOSE_BASE, 1]
+    )
     return Outline(matches, np.where(clear, offsets - 0.45 / scale, np.nan)[front], nose[front])
 
 
@@ -93,8 +100,10 @@ def _lines(fit: Fit, raster: Raster) -> tuple[np.ndarray, np.ndarray, np.ndarray
     outward /= np.maximum(np.linalg.norm(outward, axis=1, keepdims=True), 1e-9)
 
     height, ears = model.rest[vertices, 1], regions.ear_distance(model)[vertices] < 1.2
-    below_hair = height < model.anchors[24, 1] + np.where(model.face[vertices], 2.5, -3 * ~ears)
-    above_collar = height > model.anchors[8, 1] - 3.5
+    below_hair = height < model.anchors[Landmark.LEFT_BROW, 1] + np.where(
+        model.face[vertices], 2.5, -3 * ~ears
+    )
+    above_collar = height > model.anchors[Landmark.CHIN, 1] - 3.5
     kept = below_hair & above_collar & (regions.rim_distance(model)[vertices] > 0.6)
     return ring[places[kept]], outward[kept], vertices[kept]
 
@@ -105,7 +114,11 @@ def _skin_colours(canvas: LabCrop, fit: Fit, raster: Raster) -> np.ndarray:
     inside = cv2.distanceTransform(raster.mask.view(np.uint8), cv2.DIST_L2, 3)[::3, ::3]
     corners = raster.triangles[raster.triangle[::3, ::3], 0]
     y = model.rest[corners, 1]
-    cheeks = model.face[corners] & (y < model.anchors[40, 1] - 0.7) & (y > model.anchors[57, 1])
+    cheeks = (
+        model.face[corners]
+        & (y < model.anchors[Landmark.RIGHT_LOWER_LID, 1] - 0.7)
+        & (y > model.anchors[Landmark.LOWER_LIP, 1])
+    )
     colours = canvas.lab[::3, ::3][cheeks & (inside > 1.5 * fit.camera.scale)]
     colours = colours[colours[:, 3] > 0.5, :3]
     colours = colours[:: len(colours) // 64 + 1]

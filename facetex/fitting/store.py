@@ -20,6 +20,7 @@ def save_fits(path: PathLike, fits: Sequence[Fit], photos: Sequence[Photo]) -> N
     model = fits[0].model
     metadata = {
         "model": model.name,
+        "sources": [fit.source for fit in fits],
         "fingerprint": model.fingerprint,
         "sizes": [photo.shape[::-1] for photo in photos],
         "doubts": [float(fit.landmark_sigma_cm) for fit in fits],
@@ -38,8 +39,9 @@ def load_fits(path: PathLike, model: HeadModel, photos: Sequence[Photo] | None =
     stored = _sizes(metadata["sizes"])
     if photos is not None and (given := _sizes([p.shape[::-1] for p in photos])) != stored:
         raise InputError(f"{path}: made for photos of {stored} pixels, not {given}")
-    pairs = zip(arrays["fits"], metadata["doubts"], strict=True)
-    return [replace(Fit.unpack(model, vector), landmark_sigma_cm=sigma) for vector, sigma in pairs]
+    fits = [Fit.unpack(model, vector) for vector in arrays["fits"]]
+    rows = zip(fits, metadata["doubts"], metadata.get("sources", [""] * len(fits)), strict=True)
+    return [replace(fit, landmark_sigma_cm=sigma, source=source) for fit, sigma, source in rows]
 
 
 def _sizes(sizes: Sequence[Sequence[int]]) -> str:

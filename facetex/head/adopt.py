@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 
 from facetex.errors import InputError
 from facetex.head.assemble import VERTEX_COUNT, assemble_head
+from facetex.head.ibug import Landmark
 from facetex.head.model import HeadModel
 from facetex.head.tables import reference
 from facetex.mesh.mesh import Mesh, area_vectors
@@ -41,11 +42,14 @@ def adopt_head(name: str, raw: RawModel, vertex_count: int = VERTEX_COUNT) -> He
     given = raw.landmarks[known].astype(int)
     linear, shift = _alignment(name, raw.mean[given].astype(float), ideal[known])
     mean, triangles = raw.mean @ linear + shift, raw.triangles.astype(int)
-    nose = np.linalg.norm(mean[triangles[:, 0]] - ideal[30], axis=1) < 4
+    nose = np.linalg.norm(mean[triangles[:, 0]] - ideal[Landmark.NOSE_TIP], axis=1) < 4
     if area_vectors(mean, triangles[nose])[:, 2].sum() < 0:
         triangles = triangles[:, ::-1]
 
-    closing, triangles, rest, mouth = _closed(Mesh(mean, triangles), ideal[[62, 66]].mean(axis=0))
+    closing, triangles, rest, mouth = _closed(
+        Mesh(mean, triangles),
+        ideal[[Landmark.UPPER_LIP_INNER, Landmark.LOWER_LIP_INNER]].mean(axis=0),
+    )
     control = symmetrised(Mesh(rest, triangles), LOWEST)
     onto = locate(Mesh(rest, triangles), control.vertices)
     carry, mirror = onto @ closing, KDTree(control.vertices).query(control.vertices * (-1, 1, 1))[1]
@@ -62,7 +66,7 @@ def adopt_head(name: str, raw: RawModel, vertex_count: int = VERTEX_COUNT) -> He
     )
     landmarks = KDTree(control.vertices).query(anchors)[1]
     _, y, z = shape.T
-    ear, chin = shape[landmarks[0]], shape[landmarks[8]]
+    ear, chin = shape[landmarks[Landmark.RIGHT_TEMPLE]], shape[landmarks[Landmark.CHIN]]
     jaw = ((y - ear[1]) / (chin[1] - ear[1])).clip(0) ** 3 * (chin[2] - ear[2]) * 0.6
     return assemble_head(
         name,

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from scipy import sparse
 
+from facetex.head import ibug
 from facetex.head.model import HeadModel
 from facetex.head.tables import landmark_table
 from facetex.imaging.camera import Camera
@@ -19,13 +20,25 @@ POSE = 6
 """Pose parameters: three of rotation, the logarithm of scale, two of shift in centimetres."""
 
 
+class Pose(NamedTuple):
+    """Degrees: the nose goes right with yaw and up with pitch, and roll is anticlockwise."""
+
+    yaw: float
+    pitch: float
+    roll: float
+
+
 @dataclass(frozen=True, eq=False)
 class Fit:
     """Pose, identity and expression, plus a smooth residual that the linear model cannot make.
 
-    ``residual`` is ``(C, 2)``: coefficients of `residual_basis`, along the camera's x and y.
-    ``error`` is the landmarks' median distance from the linear model, as a share of face width.
-    ``landmark_sigma_cm`` is how far the features may be from where the fit has them.
+    Attributes
+    ----------
+    identity, expression : the model's coefficients: standard normal, and from 0 to 1.
+    residual : ``(C, 2)``, coefficients of `residual_basis`, along the camera's x and y.
+    error : the landmarks' median distance from the linear model, as a share of face width.
+    landmark_sigma_cm : how far the features may be from where the fit has them.
+    source : whence the landmarks came: "given", a network's name, or "" if that is not known.
     """
 
     model: HeadModel
@@ -35,6 +48,7 @@ class Fit:
     residual: np.ndarray
     error: float = 0.0
     landmark_sigma_cm: float = 0.0
+    source: str = ""
 
     @classmethod
     def of(
@@ -50,7 +64,7 @@ class Fit:
         )
 
     def __repr__(self) -> str:
-        yaw, pitch, roll = self.camera.angles
+        yaw, pitch, roll = self.pose
         return (
             f"Fit({self.width:.0f} px wide, yaw {yaw:.0f}°, pitch {pitch:.0f}°, roll {roll:.0f}°)"
         )
@@ -59,7 +73,8 @@ class Fit:
     def vertices(self) -> np.ndarray:
         """The fitted shape in the model's frame. Shape ``(N, 3)``."""
         shift = (self.residual @ self.camera.rotation[:2]).astype(np.float32)
-        return self.model.shape(self.identity, self.expression) + residual_basis(self.model) @ shift
+        coefficients = np.r_[self.identity, self.expression].astype(np.float32)
+        return _shaped(self.model, coefficients.tobytes(), shift.tobytes())
 
     @cached_property
     def normals(self) -> np.ndarray:
@@ -72,8 +87,18 @@ class Fit:
         return self.camera.project(self.vertices)
 
     @property
+    def pose(self) -> Pose:
+        """Yaw, pitch and roll."""
+        return Pose(*map(float, self.camera.angles))
+
+    @property
+    def expressions(self) -> dict[str, float]:
+        """Each expression's weight, by its name in the model."""
+        return dict(zip(self.model.expression_names, self.expression.tolist(), strict=True))
+
+    @property
     def landmarks(self) -> np.ndarray:
-        """The 68 iBUG landmarks in the photo. Shape ``(68, 2)``."""
+        """The 68 iBUG landmarks in the photo, indexed by `Landmark`. Shape ``(68, 2)``."""
         return self.camera.project(landmark_table(self.model, 68).points @ self.vertices)[:, :2]
 
     @property
@@ -121,10 +146,8 @@ class Fit:
         )
 
     def seen_by(self, camera: Camera) -> "Fit":
-        """The same shape under a camera that faces it as before, or nearly."""
-        fit = replace(self, camera=camera)
-        vars(fit).update({k: v for k, v in vars(self).items() if k in ("vertices", "normals")})
-        return fit
+        """The same coefficients under another camera."""
+        return replace(self, camera=camera)
 
     def pack(self) -> np.ndarray:
         """Error, scale, distance, offset, rotation, identity, expression, residual: one vector."""
@@ -177,6 +200,13 @@ class SurfacePoints:
         return projected, np.concatenate(parts, axis=2, dtype=np.float32)
 
 
+@lru_cache(maxsize=8)
+def _shaped(model: HeadModel, coefficients: bytes, shift: bytes) -> np.ndarray:
+    """A fit's vertices, remembered because its crops and scalings have the same."""
+    linear = model.shape(*np.split(np.frombuffer(coefficients, "f4"), [model.identity_count]))
+    return linear + residual_basis(model) @ np.frombuffer(shift, "f4").reshape(-1, 3)
+
+
 @lru_cache(maxsize=4)
 def residual_basis(model: HeadModel) -> sparse.csr_array:
     """Smooth bumps ``(N, C)`` for N(0, 1) coefficients: broad everywhere, fine at the features.
@@ -186,7 +216,7 @@ def residual_basis(model: HeadModel) -> sparse.csr_array:
     rest = model.rest.copy()
     # Part the lips further, so that each can move without the other.
     rest[:, 1] += 1.5 * (rest - model.mesh.vertices)[:, 1]
-    near = nearest_distance(model.rest, model.anchors[17:]) < 0.7
+    near = nearest_distance(model.rest, model.anchors[ibug.FEATURES]) < 0.7
     levels = ((2.5, 0.12, np.ones_like(near)), (1.1, 0.06, model.face), (0.45, 0.04, near))
     blocks = [
         bumps(rest, radius, 2.5 * radius, region)[0] * np.float32(height)

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from facetex.head import ibug
+from facetex.head.ibug import Landmark
 from facetex.mesh.mesh import Mesh, vertex_normals
 
 _ARRAYS = ("mirror", "uv", "modes", "rest", "face", "mouth", "anchors")
@@ -83,14 +85,14 @@ class HeadModel:
     @cached_property
     def eyes(self) -> np.ndarray:
         """The vertices at the centres of the eyes, image-left first."""
-        centre = self.anchors[[37, 38, 40, 41]].mean(axis=0)
+        centre = self.anchors[ibug.RIGHT_LIDS].mean(axis=0)
         left = np.linalg.norm(self.rest - centre, axis=1).argmin()
         return np.array([left, self.mirror[left]])
 
     @cached_property
     def width(self) -> float:
         """The face's width in centimetres, between the cheeks at the top of the ears."""
-        return float(self.anchors[16, 0] - self.anchors[0, 0])
+        return float(self.anchors[Landmark.LEFT_TEMPLE, 0] - self.anchors[Landmark.RIGHT_TEMPLE, 0])
 
     @cached_property
     def fingerprint(self) -> str:

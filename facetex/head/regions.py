@@ -5,6 +5,8 @@ from functools import lru_cache
 import numpy as np
 from scipy.spatial import KDTree
 
+from facetex.head import ibug
+from facetex.head.ibug import Landmark
 from facetex.head.model import HeadModel
 
 
@@ -12,8 +14,12 @@ from facetex.head.model import HeadModel
 def ear_centre(model: HeadModel) -> np.ndarray:
     """The middle of the ear at positive x."""
     x, y, z = model.rest.T
-    cheek = model.anchors[15]
-    beside = (z < cheek[2] - 0.5) & (y > model.anchors[13, 1]) & (y < model.anchors[24, 1])
+    cheek = model.anchors[Landmark.LEFT_CHEEK]
+    beside = (
+        (z < cheek[2] - 0.5)
+        & (y > model.anchors[Landmark.LEFT_JAW_ANGLE, 1])
+        & (y < model.anchors[Landmark.LEFT_BROW, 1])
+    )
     # The ear is where the surface folds: its normals disagree with the skull's.
     folded = beside & (x > cheek[0] - 1) & (model.normals[:, 0] < 0.3)
     return model.rest[folded].mean(axis=0) if folded.any() else cheek - (0, 0, 2)
@@ -37,11 +43,11 @@ def rim_distance(model: HeadModel) -> np.ndarray:
 def features(model: HeadModel) -> np.ndarray:
     """The middle of the face, from the brows to the chin, which hair and backdrop do not reach."""
     x, y, z = model.rest.T
-    brows = model.anchors[17:27]
+    brows = model.anchors[ibug.BROWS]
     return (np.abs(x) < brows[-1, 0]) & (y < brows[:, 1].max() + 0.6) & (z > brows[0, 2] - 1)
 
 
 @lru_cache(maxsize=4)
 def neck(model: HeadModel) -> np.ndarray:
     """What lies below the jaw, outside the narrow face."""
-    return ~model.face & (model.rest[:, 1] < model.anchors[3, 1] - 1)
+    return ~model.face & (model.rest[:, 1] < model.anchors[Landmark.RIGHT_JAW_ANGLE, 1] - 1)

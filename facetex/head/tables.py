@@ -12,12 +12,21 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.interpolate import RBFInterpolator
 
+from facetex.head import ibug
+from facetex.head.ibug import Landmark
 from facetex.head.model import HeadModel
 from facetex.mesh.mesh import Mesh
 from facetex.mesh.remesh import locate
 
-FIVE_OF_68 = ([37, 38, 40, 41], [43, 44, 46, 47], [30], [48], [54])
+FIVE_OF_68 = (
+    ibug.RIGHT_LIDS,
+    ibug.LEFT_LIDS,
+    [Landmark.NOSE_TIP],
+    [Landmark.RIGHT_MOUTH_CORNER],
+    [Landmark.LEFT_MOUTH_CORNER],
+)
 OUTLINE = {
     5: [],
     68: list(range(17)),
@@ -62,7 +71,8 @@ def landmark_table(model: HeadModel, count: int) -> LandmarkTable:
         return bind(model, model.anchors, np.r_[np.full(27, 0.25), np.full(41, 0.08)])
     rows = np.array(reference()[str(count)])
     anchors = np.array(reference()["anchors"])
-    return bind(model, _warp(rows[:, :3], anchors, model.anchors), rows[:, 3])
+    biharmonic = RBFInterpolator(anchors, model.anchors, kernel="linear", degree=1)
+    return bind(model, biharmonic(rows[:, :3]), rows[:, 3])
 
 
 def bind(model: HeadModel, positions: np.ndarray, spread: np.ndarray) -> LandmarkTable:
@@ -71,7 +81,7 @@ def bind(model: HeadModel, positions: np.ndarray, spread: np.ndarray) -> Landmar
     outline = np.array(OUTLINE[len(positions)], int)
     places = (points @ model.rest)[outline]
     outward = places * (1, 0, 0)
-    outward[:, 1] = np.minimum(places[:, 1] - model.anchors[30, 1], 0)
+    outward[:, 1] = np.minimum(places[:, 1] - model.anchors[Landmark.NOSE_TIP, 1], 0)
     outward /= np.linalg.norm(outward, axis=1, keepdims=True)
     face = np.flatnonzero(model.face)
     surface, tracks = model.rest[face], []
@@ -80,15 +90,3 @@ def bind(model: HeadModel, positions: np.ndarray, spread: np.ndarray) -> Landmar
         beside = np.abs(aside) + 10 * ((out < -3) | (forward < -0.2))
         tracks.append(face[beside <= beside.min() + 0.08])
     return LandmarkTable(points, spread, outline, outward, tracks)
-
-
-def _warp(points: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """The biharmonic spline that takes ``source`` to ``target``, applied to ``points``."""
-
-    def basis(at: np.ndarray) -> np.ndarray:
-        distances = np.linalg.norm(at[:, None] - source, axis=2)
-        return np.column_stack([distances, at, np.ones(len(at))])
-
-    rows = basis(source)
-    system = np.vstack([rows, np.pad(rows[:, -4:].T, ((0, 0), (0, 4)))])
-    return basis(points) @ np.linalg.lstsq(system, np.pad(target, ((0, 4), (0, 0))))[0]

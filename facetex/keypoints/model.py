@@ -8,7 +8,9 @@ import numpy as np
 from scipy import ndimage
 
 from facetex.database.database import Database
+from facetex.head import ibug
 from facetex.head.fit import Fit, SurfacePoints
+from facetex.head.ibug import Landmark
 from facetex.imaging.camera import Camera
 from facetex.imaging.raster import Raster, rasterise
 from facetex.imaging.resample import LUMINANCE
@@ -48,8 +50,10 @@ class Reference:
         expression = np.mean([one.expression for one in fits], axis=0)
         fit = Fit.of(model, Camera(1.0, np.zeros(2)), identity, expression)
         points = cls(fit).anchors
-        scale = FACE_WIDTH / float(points[16, 0] - points[0, 0])
-        offset = (SIZE - 1) / 2 - scale * np.array([0, points[30, 1]])
+        scale = FACE_WIDTH / float(
+            points[Landmark.LEFT_TEMPLE, 0] - points[Landmark.RIGHT_TEMPLE, 0]
+        )
+        offset = (SIZE - 1) / 2 - scale * np.array([0, points[Landmark.NOSE_TIP, 1]])
         return cls(replace(fit, camera=Camera(scale, offset)))
 
     @cached_property
@@ -71,7 +75,9 @@ class Reference:
     def mask(self) -> np.ndarray:
         """The internal face mask: brows, eyes, nose and mouth."""
         hull = np.zeros(FRAME, np.uint8)
-        cv2.fillConvexPoly(hull, cv2.convexHull(np.rint(self.anchors[17:]).astype(np.int32)), 1)
+        cv2.fillConvexPoly(
+            hull, cv2.convexHull(np.rint(self.anchors[ibug.FEATURES]).astype(np.int32)), 1
+        )
         mask = ndimage.distance_transform_edt(1 - hull) <= MASK_MARGIN * self.fit.camera.scale
         return mask & mask[:, ::-1] & self.face
 

@@ -117,7 +117,9 @@ def _located(
 ) -> tuple[Photo, np.ndarray, list[Fit]]:
     """The blanked photo, the mask, found if none is given, and a fit for each chosen face."""
     given, source = hidden is not None, photo if hidden is None else blanked(photo, hidden)
-    fits = [] if fit is None else fit_people([photo], database, fit=fit)[0]
+    fits = (
+        [] if fit is None else [one for (one,) in fit_people([photo], database, fit=fit, **where)]
+    )
     located = [] if fits else find_landmarks(source, database.model, **where)
     if hidden is None:
         hidden, shaven = np.zeros(photo.shape, bool), _clean_shaven(database)

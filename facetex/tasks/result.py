@@ -97,6 +97,13 @@ class Face:
         return self.fit.landmarks if self.points is None else self.points
 
     @property
+    def box(self) -> tuple[float, ...]:
+        """The x, y, width and height of the face in the first photo, from forehead to chin."""
+        points = self.fit.points[self.fit.model.face, :2] if self.points is None else self.points
+        low, high = np.nanmin(points, axis=0), np.nanmax(points, axis=0)
+        return tuple(np.r_[low + 0.5, high - low].tolist())
+
+    @property
     def head(self) -> TexturedHead:
         """The textured head."""
         if self.textured is None:
@@ -180,7 +187,10 @@ class Face:
         return self.head.render(yaw, pitch, roll, **options)
 
     def save(self, path: PathLike) -> None:
-        """Write the picture, for .glb, .obj and .ply the textured head, or for .fit the fits."""
+        """Write the picture, for .glb, .obj and .ply the textured head, or for .fit the fits.
+
+        Of several people, the fits are everybody's, and the head is the first's.
+        """
         check_output(path, [photo.name for photo in self.photos])
         suffix = check_suffix(path, (*IMAGE_SUFFIXES, *MESH_SUFFIXES, ".fit"))
         if suffix in IMAGE_SUFFIXES:
@@ -192,7 +202,7 @@ class Face:
         else:
             from facetex.fitting.store import save_fits
 
-            save_fits(path, self.fits, self.photos)
+            save_fits(path, [fit for one in self.people for fit in one.fits], self.photos)
 
     def save_texture(self, path: PathLike, size: int | None = None) -> None:
         """Write the UV texture as a picture, by default as large as in an exported head."""

@@ -37,7 +37,11 @@ def calls(tmp_path, monkeypatch):
         logging.getLogger("facetex.tasks").info("working")
         if name == "load_database":
             return Database("-".join([arguments[0], *arguments[1]]))
-        return SimpleNamespace(save=lambda path: write_image(f"{path}.png", np.zeros((1, 1))))
+        if "huge" in str(arguments[0]):
+            raise MemoryError
+        return SimpleNamespace(
+            save=lambda path: write_image(f"{path}.png", np.zeros((1, 1))), people=[]
+        )
 
     names = "load_database super_resolve complete reconstruct restore build_database evaluate"
     package = SimpleNamespace(**{name: partial(record, name) for name in names.split()})
@@ -74,7 +78,7 @@ def test_help_imports_no_numerical_library():
         ),
         (
             "reconstruct a.png b.jpg --box -1,2,8,9 --box 0,0,5,5 -o o.GLB",
-            ("reconstruct", ["a.png", "b.jpg"], "london", {"box": [(-1, 2, 8, 9), (0, 0, 5, 5)]}),
+            ("reconstruct", ["a.png", "b.jpg"], "london", {"box": ["-1,2,8,9", "0,0,5,5"]}),
         ),
         (
             "complete a.png --mask b.jpg --frontal --face all --alpha 0 -o o.png",
@@ -87,7 +91,7 @@ def test_help_imports_no_numerical_library():
         ),
         (
             "restore a.png --database studio --exclude 025 --exclude 7 --landmarks a.pts -o o.jpg",
-            ("restore", "a.png", "studio-025-7", {"landmarks": POINTS}),
+            ("restore", "a.png", "studio-025-7", {"landmarks": "a.pts"}),
         ),
         ("build in -o my.db --add", ("build_database", "in", "my.db", {"add": True})),
         ("evaluate --quick", ("evaluate", None, "london", {"output": "evaluation", "quick": True})),
@@ -114,6 +118,7 @@ def test_only_the_given_options_are_passed(calls, capsys, line, call):
         ("restore a.png -o o.pdf", "must end in"),
         ("restore a.png -o a.pts/o.png", "not a folder"),
         ("restore a.png --method paper-basic -o o.png", "--method"),
+        ("complete a.png --method absent.py:solve -o o.png", "--method"),
         ("restore a.png --face 0 -o o.png", "--face"),
         ("restore a.png --box 1,2,3 -o o.png", "box must be"),
         ("restore a.png --landmarks absent.pts -o o.png", "absent.pts"),
@@ -140,16 +145,18 @@ def test_a_folder_is_processed_with_one_database_and_skips_are_named(calls, caps
         Path("in", name).write_text("junk")
     write_image("in/landscape.png", np.zeros((9, 9)))
     write_landmarks("in/é 脸.csv", POINTS)
-    assert status("super-resolve in --scale 2 -o out") == 0
+    write_image("in/huge.png", np.zeros((9, 9)))
+    assert status("super-resolve in --scale 2 -o out") == 1
     out, err = capsys.readouterr()
     assert [Path(line).name for line in out.splitlines()] == ["x.jpg.png", "x.png.png", "é 脸.png"]
     assert [line.split("in", 1)[1][1:] for line in err.splitlines() if "Skipped" in line] == [
         "notes.txt: not a photo",
         "corrupt.jpg: not an image, or a damaged one",
+        "huge.png: out of memory",
         "landscape.png: no face found",
     ]
     assert [call[0] for call in calls].count("load_database") == 1
-    assert calls[-1][-1]["landmarks"].tolist() == POINTS
+    assert calls[-1][-1]["landmarks"] == Path("in/é 脸.csv")
 
 
 def test_a_bad_database_ends_a_folder_at_once(calls, capsys):

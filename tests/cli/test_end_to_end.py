@@ -80,9 +80,10 @@ def test_a_folder_with_rubbish_gives_a_head_for_each_good_photo(here, capsys):
         shutil.copy(f"é 脸{suffix}", f"in/='a'{suffix}")
     for name in (".DS_Store", "._b.jpg", "notes.txt", "corrupt.jpg"):
         Path("in", name).write_text("junk")
-    assert main(["reconstruct", "in", *here, "--format", "ply", "-o", "out"]) == 0
+    assert main(["reconstruct", "in", *here, "--format", "ply", "-o", "out"]) == 1
     assert "corrupt.jpg: not an image" in capsys.readouterr().err
-    (head,) = Path("out").iterdir()
+    head, report = sorted(Path("out").iterdir())
+    assert "made a head" in report.read_text("utf-8")
     assert head.name == "='a'.ply" and 0.15 < trimesh.load(head).extents[1] < 0.35
 
 

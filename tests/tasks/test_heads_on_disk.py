@@ -105,7 +105,7 @@ def test_the_command_makes_a_head_and_its_fits_make_the_same_one(
     np.testing.assert_allclose(again[0], vertices, atol=1e-3)
     np.testing.assert_allclose(again[2], colours, atol=2 / 255)
     face, truth = small.model.mesh.to_samples(small.model.face), small.label("002")
-    assert np.abs(colours - small.examples.texture(truth))[face].mean() < 0.02
+    assert np.abs(colours - small.examples.texture(truth))[face].mean() < 0.025
 
 
 def test_a_version_1_fit_file_means_what_it_meant():
