@@ -64,7 +64,7 @@ def weak_labels(
 
 
 def random_hole(shape: tuple[int, int], points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """What a user or the segmenter might mask: boxes, discs, strokes, the eyes or the lower face."""
+    """What might be masked: boxes, discs, strokes, both eyes or the lower face."""
     width, hole = Placement.of(points).width, np.zeros(shape, np.uint8)
     if (kind := rng.random()) < 0.14:
         return region(shape, points[[*BEARD_ZONE, rng.choice([2, 195, 6])]], 0.06 * width)

@@ -99,7 +99,7 @@ def optimise(
             terms["eyewear"] = terms["eyewear"] * (step > 0.2 * batches.steps)
             torch.stack([WEIGHTS[name] * terms[name] / BATCH for name in terms]).sum().backward()
             sums.update({name: term.item() / BATCH for name, term in terms.items()})
-        sums["gradient"] += torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0).item()
+        sums["gradient"] += torch.nn.utils.clip_grad_norm_(network.parameters(), 0.5).item()
         sums["steps"] += 1
         muon.step()
         adam.step()

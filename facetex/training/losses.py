@@ -10,13 +10,14 @@ from facetex.training.samples import Sample
 
 WEIGHTS = {
     "picture": 1.0,
-    "sigma": 0.04,
-    "landmarks": 0.05,
-    "classes": 0.5,
-    "eyewear": 0.03,
-    "face": 0.04,
-    "quality": 0.02,
+    "sigma": 0.005,
+    "landmarks": 0.011,
+    "classes": 0.07,
+    "eyewear": 0.005,
+    "face": 0.005,
+    "quality": 0.0025,
 }
+"""Set so that the picture makes about three quarters of the gradient's variance."""
 CLASS_WEIGHTS = (0.3, 2.0, 1.5, 1.0, 3.0, 0.7)
 """In the order of `CLASSES`: a thin kind has few pixels, and each counts for more."""
 FLOOR = 0.018
