@@ -3,7 +3,6 @@ same sizes, whose inputs are ready. A build goes from the photos' files to the d
 reference only decodes them and finds their landmarks, in as many threads.
 """
 
-import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -17,10 +16,11 @@ from benchmarks.harness import Cost, Row, cost, peak_memory, side_by_side
 from benchmarks.inputs import NEEDS_DATA, database, real
 from facetex.database.overlaps import overlap_terms
 from facetex.datasets import london
-from facetex.datasets.gather import MOST_THREADS, build_from_files
+from facetex.datasets.gather import build_from_files
 from facetex.evaluation.protocol import split
 from facetex.fitting.locate import find_landmarks
 from facetex.io.images import read_photo
+from facetex.threads import THREADS
 
 SUBJECTS = 4
 
@@ -56,7 +56,7 @@ def build_row(work: str) -> Row:
             build_from_files("some", model, photos, Path(folder, "some"), landmark_files=False)
 
     def sight() -> None:
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
+        with ThreadPoolExecutor(THREADS) as pool:
             paths = chain(*photos.values())
             list(pool.map(lambda path: find_landmarks(read_photo(path), model, face=1), paths))
 

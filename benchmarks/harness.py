@@ -21,6 +21,7 @@ import numpy as np
 import psutil
 
 from facetex.head.model import HeadModel
+from facetex.threads import THREADS
 
 HEADER = (
     "| Work | Time | Peak memory | Beside | Its time | Ratio | Target | Met | Note |\n"
@@ -198,5 +199,5 @@ def machine() -> str:
         f"Measured on {named[1] if named else platform.machine()} ({os.cpu_count()} cores, "
         f"{psutil.virtual_memory().total / 2**30:.0f} GB), with {platform.system()}, "
         f"Python {platform.python_version()}, NumPy {np.__version__} and Numba {numba.__version__} "
-        f"(threads: {numba.get_num_threads()}). R is {_duration(side_by_side(read_tables)[0])}."
+        f"(threads: {THREADS}). R is {_duration(side_by_side(read_tables)[0])}."
     )

@@ -38,7 +38,7 @@ def small_path():
     def build(path):
         save_database(path, studio_database(studio.studio_head(12_000), studio.SUBJECTS[:12]))
 
-    return built(f"small-studio-{studio.VERSION}.facetex", build)
+    return built(f"small-studio-{studio.VERSION}.facetex", build, Path)
 
 
 @pytest.fixture(scope="session")

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit, prange
+from numba import njit
 from scipy import sparse
 
 from facetex.mesh.mesh import kernel_arrays
+from facetex.threads import in_parallel
 
 _UNIT = np.float32(1 / 255)
 
@@ -49,7 +50,10 @@ class Examples:
 
     def project(self, operator: sparse.csr_array) -> np.ndarray:
         """``operator @ texture`` for every example (eq. 9). Shape ``(n, 3, K)``."""
-        return _project(*kernel_arrays(operator), self.stored, self._rows, self.active)
+        out = np.empty((operator.shape[0], 3, len(self)), np.float32)
+        return in_parallel(
+            _project, out, *kernel_arrays(operator), self.stored, self._rows, self.active
+        )
 
     def centred(self, samples: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Some examples at some samples, less their means: ``(3, n, C)``, and ``(3, C)`` means."""
@@ -62,7 +66,10 @@ class Examples:
         """Σ_m blend[i, m]·(gain[m]·t + offset[m]), t being example ``labels[m]``. ``(F, 3)``."""
         which = self.flipped[labels], self.columns[labels]
         affine = np.asarray(gain * _UNIT, np.float32), np.asarray(offset, np.float32)
-        return _mosaic(*kernel_arrays(blend), self.stored, self._rows, *which, *affine)
+        out = np.zeros((len(self.stored), 3), np.float32)
+        return in_parallel(
+            _mosaic, out, *kernel_arrays(blend), self.stored, self._rows, *which, *affine
+        )
 
     def combine(
         self, windows: sparse.csr_array, weights: np.ndarray, gain: np.ndarray | float = 1.0
@@ -72,22 +79,25 @@ class Examples:
         rows = np.vstack([weights, np.broadcast_to(gain * _UNIT, (3, len(self)))])
         spread[:, :, self.active] = rows.reshape(*spread.shape[:2], -1)
         flat = spread[:-3].reshape(len(weights), -1)
-        return _combine(*kernel_arrays(windows), self.stored, self._rows, flat, spread[-3:])
+        out, stored = np.zeros((windows.shape[0], 3), np.float32), (self.stored, self._rows)
+        return in_parallel(_combine, out, *kernel_arrays(windows), *stored, flat, spread[-3:])
 
 
-@njit(cache=True, parallel=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=True)
 def _project(
+    start: int,
+    stop: int,
+    out: np.ndarray,
     starts: np.ndarray,
     samples: np.ndarray,
     shares: np.ndarray,
     stored: np.ndarray,
     rows: np.ndarray,
     active: np.ndarray,
-) -> np.ndarray:
+) -> None:
     width, count = stored.shape[2], len(active)
     flat = stored.reshape(len(stored), -1)
-    out = np.empty((len(starts) - 1, 3, len(rows) * count), np.float32)
-    for r in prange(len(out)):
+    for r in range(start, stop):
         total = np.empty(3 * width, np.float32)
         for side in range(len(rows)):
             total.fill(0)
@@ -98,7 +108,6 @@ def _project(
             for channel in range(3):
                 for k in range(count):
                     out[r, channel, side * count + k] = total[channel * width + active[k]]
-    return out
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -131,8 +140,11 @@ def _centred(
     return values, means
 
 
-@njit(cache=True, parallel=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=True)
 def _mosaic(
+    start: int,
+    stop: int,
+    out: np.ndarray,
     starts: np.ndarray,
     patches: np.ndarray,
     shares: np.ndarray,
@@ -142,19 +154,20 @@ def _mosaic(
     columns: np.ndarray,
     gain: np.ndarray,
     offset: np.ndarray,
-) -> np.ndarray:
-    out = np.zeros((len(stored), 3), np.float32)
-    for i in prange(len(out)):
+) -> None:
+    for i in range(start, stop):
         for entry in range(starts[i], starts[i + 1]):
             m = patches[entry]
             row, column = rows[flipped[m], i], columns[m]
             for c in range(3):
                 out[i, c] += shares[entry] * (gain[m, c] * stored[row, c, column] + offset[m, c])
-    return out
 
 
-@njit(cache=True, parallel=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=True)
 def _combine(
+    start: int,
+    stop: int,
+    out: np.ndarray,
     starts: np.ndarray,
     windows: np.ndarray,
     shares: np.ndarray,
@@ -162,25 +175,21 @@ def _combine(
     rows: np.ndarray,
     weights: np.ndarray,
     gain: np.ndarray,
-) -> np.ndarray:
-    width, chunk = stored.shape[2], 512
-    out = np.zeros((len(starts) - 1, 3), np.float32)
-    for first in prange((len(out) + chunk - 1) // chunk):
-        local = np.empty(weights.shape[1], np.float32)
-        for i in range(first * chunk, min(len(out), (first + 1) * chunk)):
-            local.fill(0)
-            for entry in range(starts[i], starts[i + 1]):
-                share, row = shares[entry], weights[windows[entry]]
-                for k in range(len(row)):
-                    local[k] += share * row[k]
-            for side in range(len(rows)):
-                colours, part = stored[rows[side, i]], local[side * width : (side + 1) * width]
-                red = green = blue = np.float32(0)
-                for k in range(width):
-                    red += part[k] * gain[0, side, k] * np.float32(colours[0, k])
-                    green += part[k] * gain[1, side, k] * np.float32(colours[1, k])
-                    blue += part[k] * gain[2, side, k] * np.float32(colours[2, k])
-                out[i, 0] += red
-                out[i, 1] += green
-                out[i, 2] += blue
-    return out
+) -> None:
+    width, local = stored.shape[2], np.empty(weights.shape[1], np.float32)
+    for i in range(start, stop):
+        local.fill(0)
+        for entry in range(starts[i], starts[i + 1]):
+            share, row = shares[entry], weights[windows[entry]]
+            for k in range(len(row)):
+                local[k] += share * row[k]
+        for side in range(len(rows)):
+            colours, part = stored[rows[side, i]], local[side * width : (side + 1) * width]
+            red = green = blue = np.float32(0)
+            for k in range(width):
+                red += part[k] * gain[0, side, k] * np.float32(colours[0, k])
+                green += part[k] * gain[1, side, k] * np.float32(colours[1, k])
+                blue += part[k] * gain[2, side, k] * np.float32(colours[2, k])
+            out[i, 0] += red
+            out[i, 1] += green
+            out[i, 2] += blue

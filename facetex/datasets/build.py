@@ -48,8 +48,8 @@ def build_database(
     target = output.resolve()
     with FileLock(target.with_name(f".{target.name}.lock")):
         stored = _stored(output, list(photos), add)
-        parts = Parts(target, _model(model, stored))
-        skipped = _update(folder, [Files.of(*each) for each in photos.items()], parts, stored)
+        parts = Parts(target, _model(model, stored if add else None))
+        skipped = _update(folder, [Files.of(*each) for each in photos.items()], parts, stored, add)
         database = load_database(output)
         write_report(output.with_name(output.name + REPORT_SUFFIX), database, photos, skipped)
         parts.discard()
@@ -68,7 +68,7 @@ def load_model(source: HeadModel | PathLike = "ict") -> HeadModel:
 
 
 def _stored(output: Path, subjects: Sequence[str], add: bool) -> Database | None:
-    """The database to extend, if any. Refuses an output whose content would be lost."""
+    """The database that is there, if any. Refuses an output whose content would be lost."""
     if not output.exists() or not output.stat().st_size:
         if add:
             logger.warning("%s does not exist yet; starting a new database", output)
@@ -82,7 +82,7 @@ def _stored(output: Path, subjects: Sequence[str], add: bool) -> Database | None
             f"{output} holds subjects that are not in the folder ({len(lost)}, such as {lost[0]}); "
             "keep them with --add, or delete the file to start afresh"
         )
-    return stored if add else None
+    return stored
 
 
 def _model(source: HeadModel | PathLike | None, stored: Database | None) -> HeadModel:
@@ -98,24 +98,33 @@ def _model(source: HeadModel | PathLike | None, stored: Database | None) -> Head
 
 
 def _update(
-    folder: Path, subjects: Sequence[Files], parts: Parts, stored: Database | None
+    folder: Path, subjects: Sequence[Files], parts: Parts, stored: Database | None, add: bool
 ) -> list[dict[str, str]]:
     """Write the database, and return the photos that were skipped."""
     entries = () if stored is None else stored.entries
-    digests, names = {e.subject: e.digest for e in entries}, {files.subject for files in subjects}
-    facial_hair = facial_hair_in(folder, {*names, *digests})
-    facial_hair |= {e.subject for e in entries if e.facial_hair and e.subject not in names}
+    digests = {entry.subject: entry.digest for entry in entries if add}
+    names = {files.subject for files in subjects}
+    listed = facial_hair_in(folder, {*names, *digests})
+    facial_hair = (listed or set()) | {
+        e.subject
+        for e in entries
+        if add and e.facial_hair and (listed is None or e.subject not in names)
+    }
     new = [files for files in subjects if files.digest != digests.get(files.subject)]
-    for files in (files for files in new if files.subject in digests):
+    done, skipped = parts.build(new)
+    fresh = {read_part(part)[0].subject: part for part in done}
+    for files in (files for files in new if files.subject in digests.keys() & fresh.keys()):
         if not files.shares_a_photo(digests[files.subject]):
             raise InputError(
                 f"subject {files.subject} is already stored, from other photos; "
                 "rename the new one, or rebuild without --add"
             )
-        logger.warning("The files of subject %s have changed; building it again", files.subject)
-
-    done, skipped = parts.build(new)
-    fresh = {read_part(part)[0].subject: part for part in done}
+        logger.warning("The files of subject %s have changed; it was built again", files.subject)
+    if not add and (lost := [e.subject for e in entries if e.subject not in fresh]):
+        raise InputError(
+            f"the stored subject {lost[0]} no longer has a usable photo, so the database was "
+            "left as it is; mend the photo, keep the subject with --add, or delete the file"
+        )
     if new and not fresh and stored is None:
         raise NoFaceError(f"{folder}: no subject has a usable photo")
     members: list[tuple[str, Built | Path]] = list(fresh.items())
@@ -128,7 +137,7 @@ def _update(
         ]
     ordered = [built for _, built in sorted(members, key=lambda member: member[0])]
     name = parts.output.stem + " (own)" * (parts.output.stem in NAMES)
-    mirrored = stored is None or stored.examples.mirror is not None
+    mirrored = not add or stored is None or stored.examples.mirror is not None
     database = assemble_database(name, parts.model, ordered, mirrored=mirrored)
     save_database(parts.output, flagged(database, facial_hair))
     return skipped

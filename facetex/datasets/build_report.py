@@ -36,6 +36,8 @@ def write_report(
             note = row["note"] and f"; check it: {row['note']}"
             logger.log(logging.WARNING if note else logging.INFO, "%s%s", line.format(**row), note)
 
+    unusable = {(row["subject"], row["photo"]) for row in skipped}
+    photos = {s: [p for p in paths if (s, p.name) not in unusable] for s, paths in photos.items()}
     for old in folder.glob("contact-sheet-*.png"):
         old.unlink()
     model, doubtful = database.model, {row["subject"] for row in rows if row["note"]}

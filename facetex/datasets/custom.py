@@ -17,7 +17,7 @@ from facetex.head.assemble import VERTEX_COUNT, cached_head
 from facetex.head.model import HeadModel
 from facetex.io.files import PathLike
 
-VERSION = 1
+VERSION = 2
 BASEL_IDENTITY_MODES, BASEL_EXPRESSION_MODES, BASEL_EXPRESSION_REACH = 100, 20, 4
 BASEL_NAMES = {
     "center.chin.tip": 8,
@@ -38,6 +38,7 @@ BASEL_2009 = {17: 38792, 19: 40087, 21: 40514, 22: 41091, 24: 41511, 26: 42825, 
 BASEL_2009 |= {33: 8334, 36: 2088, 39: 5959, 42: 10603, 45: 14472, 48: 5006, 51: 8344}
 BASEL_2009 |= {54: 11714, 57: 8374, 62: 8354, 66: 8366}
 """The 2009 file names no points. These vertices are from the eos library's iBUG mapping."""
+_REFERENCE = "shape/representer/points"
 _DAMAGE = (OSError, ValueError, TypeError, EOFError, IndexError, zipfile.BadZipFile, zlib.error)
 
 
@@ -114,8 +115,10 @@ def _read_basel_h5(path: Path) -> RawModel:
         named = {}
         if "metadata/landmarks/json" in file:
             points = json.loads(read("metadata/landmarks/json").item())
+            # They are places on the reference mesh, which need not be where the mean is.
+            shape = read(_REFERENCE).T if _REFERENCE in file else mean
             named = {
-                BASEL_NAMES[point["id"]]: np.square(mean - point["coordinates"]).sum(1).argmin()
+                BASEL_NAMES[point["id"]]: np.square(shape - point["coordinates"]).sum(1).argmin()
                 for point in points
                 if point["id"] in BASEL_NAMES
             }

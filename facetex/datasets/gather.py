@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 
 from facetex.database.database import Database
@@ -22,10 +21,11 @@ from facetex.head.model import HeadModel
 from facetex.io.archive import read_archive, write_archive
 from facetex.io.images import Photo, read_photo
 from facetex.io.landmarks import landmarks_beside
+from facetex.threads import THREADS, serial_blas
 
 logger = logging.getLogger(__name__)
 
-MOST_THREADS, BLOCK = 8, 64
+BLOCK = 64
 
 
 @dataclass(frozen=True)
@@ -66,8 +66,7 @@ class Parts:
 
     def build(self, subjects: Sequence[Files]) -> tuple[list[Path], list[dict[str, str]]]:
         """The file of each subject that has a usable photo, and the skipped photos with reasons."""
-        threads = min(os.cpu_count() or 1, MOST_THREADS)
-        with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
+        with serial_blas(), ThreadPoolExecutor(THREADS) as pool:
             results = pool.map(self._one, subjects)
             done = list(tqdm(results, "Building", len(subjects), unit="subject", delay=1))
         return [part for part, _ in done if part], [row for _, rows in done for row in rows]

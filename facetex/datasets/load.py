@@ -65,16 +65,20 @@ def _found(source: PathLike) -> Database:
     if source == "auto":
         source = "london" if london.at_hand() else "studio"
     if source == "london":
-        path = built(f"london-{LONDON_VERSION}.facetex", _build_london)
-    elif source == "studio":
-        path = built(f"studio-{studio.VERSION}.facetex", _build_studio)
-    elif not (path := Path(source)).is_file():
+        return built(f"london-{LONDON_VERSION}.facetex", _build_london, _opened)
+    if source == "studio":
+        return built(f"studio-{studio.VERSION}.facetex", _build_studio, _opened)
+    if not Path(source).is_file():
         raise DataError(f"{source}: no such database; give london, studio or a database file")
-    return _opened(path.resolve(), os.stat(path).st_mtime_ns)
+    return _opened(Path(source))
+
+
+def _opened(path: Path) -> Database:
+    return _opened_as_of(path.resolve(), os.stat(path).st_mtime_ns)
 
 
 @lru_cache(maxsize=2)
-def _opened(path: Path, _modified: int) -> Database:
+def _opened_as_of(path: Path, _modified: int) -> Database:
     return open_database(path)
 
 

@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 from scipy.interpolate import RBFInterpolator
 from scipy.linalg import orthogonal_procrustes
-from scipy.sparse.csgraph import dijkstra
+from scipy.ndimage import grey_closing
+from scipy.sparse.csgraph import connected_components, dijkstra
 from scipy.spatial import KDTree
 
 from facetex.errors import InputError
@@ -14,6 +15,7 @@ from facetex.head.assemble import VERTEX_COUNT, assemble_head
 from facetex.head.ibug import Landmark
 from facetex.head.model import HeadModel
 from facetex.head.tables import reference
+from facetex.imaging.raster import rasterise
 from facetex.mesh.mesh import Mesh, area_vectors
 from facetex.mesh.remesh import locate
 from facetex.mesh.repair import sides, span, symmetrised
@@ -21,7 +23,7 @@ from facetex.mesh.repair import sides, span, symmetrised
 NEEDED = (30, 36, 39, 42, 45, 48, 54)
 """The tip of the nose and the corners of the eyes and the mouth, among the 68."""
 # In centimetres, in the reference head's frame.
-LOWEST, LARGEST_HOLE, WORST_LANDMARKS, LIP_GAP = (-13.5, -3.25), 9.0, 1.2, 0.3
+LOWEST, LARGEST_HOLE, WORST_LANDMARKS, LIP_GAP, LIP_DEPTH = (-13.5, -3.25), 9.0, 1.2, 0.3, 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +48,9 @@ def adopt_head(name: str, raw: RawModel, vertex_count: int = VERTEX_COUNT) -> He
     if area_vectors(mean, triangles[nose])[:, 2].sum() < 0:
         triangles = triangles[:, ::-1]
 
-    closing, triangles, rest, mouth = _closed(
-        Mesh(mean, triangles),
-        ideal[[Landmark.UPPER_LIP_INNER, Landmark.LOWER_LIP_INNER]].mean(axis=0),
-    )
+    lips = ideal[[Landmark.UPPER_LIP_INNER, Landmark.LOWER_LIP_INNER]].mean(axis=0)
+    triangles = _without_inner_mouth(Mesh(mean, triangles), lips)
+    closing, triangles, rest, mouth = _closed(Mesh(mean, triangles), lips)
     control = symmetrised(Mesh(rest, triangles), LOWEST)
     onto = locate(Mesh(rest, triangles), control.vertices)
     carry, mirror = onto @ closing, KDTree(control.vertices).query(control.vertices * (-1, 1, 1))[1]
@@ -117,6 +118,23 @@ def _alignment(name: str, points: np.ndarray, ideal: np.ndarray) -> tuple[np.nda
     unit = 10.0 ** round(np.log10(scale))
     linear = rotation * (unit if 0.85 < scale / unit < 1.18 else scale)  # Keep a true metric size.
     return linear, ideal.mean(axis=0) - points.mean(axis=0) @ linear
+
+
+def _without_inner_mouth(mesh: Mesh, lips: np.ndarray) -> np.ndarray:
+    """The triangles less the cavity that lies behind the lips, which leaves a hole between them."""
+    vertices, triangles, per_cm = mesh.vertices, mesh.triangles, 20
+    points = (vertices - vertices.min(axis=0)) * (per_cm, per_cm, 1)
+    x, y = points[:, :2].round().astype(int).T
+    front = rasterise(points, triangles, (y.max() + 1, x.max() + 1), cull=False).nearness
+    behind = grey_closing(front, size=per_cm // 2)[y, x] - points[:, 2] > LIP_DEPTH
+    piece = connected_components(mesh.adjacency.multiply(behind).multiply(behind[:, None]) > 0)[1]
+    near = behind & (np.linalg.norm(vertices - lips, axis=1) < 3 * LIP_DEPTH)
+    gone = np.isin(piece, piece[near])
+    while gone.any():  # until the hole's edge no longer touches itself
+        mesh = Mesh(vertices, triangles := triangles[~gone[triangles].any(axis=1)])
+        rim = mesh.edges[np.bincount(mesh.triangle_edges.ravel()) == 1]
+        gone = np.bincount(rim.ravel(), minlength=len(vertices)) > 2
+    return triangles
 
 
 def _closed(

@@ -72,5 +72,8 @@ def assemble_head(
 
 def cached_head(name: str, make: Callable[[], HeadModel]) -> HeadModel:
     """A head model, assembled on first use."""
-    path = built(f"{name}.head", lambda path: write_archive(path, "head model", 1, *make().pack()))
-    return HeadModel.unpack(*read_archive(path, "head model", 1))
+    return built(
+        f"{name}.head",
+        lambda path: write_archive(path, "head model", 1, *make().pack()),
+        lambda path: HeadModel.unpack(*read_archive(path, "head model", 1)),
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from numba import njit, prange
+from numba import njit
 from scipy import sparse
 
 from facetex.database.examples import Examples
@@ -11,6 +11,7 @@ from facetex.database.overlaps import OverlapTerms
 from facetex.imaging.formation import Observation
 from facetex.imaging.resample import LUMINANCE
 from facetex.inference.normalisation import Normalisation
+from facetex.threads import in_parallel
 
 Discrepancy = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 """Maps observed ``(n, 3, 1)``, predicted ``(n, 3, K)`` and σ ``(3, 1)`` to costs ``(n, 3, K)``."""
@@ -82,12 +83,14 @@ def compatibilities(
     if out is None:
         out = np.empty((len(labels), len(positions), len(positions)), np.float32)
     sums = terms.products, terms.squares, terms.means, terms.sizes
-    _update(*sums, positions, np.ascontiguousarray(labels), gain, offset, out)
-    return out
+    return in_parallel(_update, out, *sums, positions, np.ascontiguousarray(labels), gain, offset)
 
 
-@njit(cache=True, parallel=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=True)
 def _update(
+    start: int,
+    stop: int,
+    out: np.ndarray,
     products: np.ndarray,
     squares: np.ndarray,
     means: np.ndarray,
@@ -96,10 +99,9 @@ def _update(
     labels: np.ndarray,
     gain: np.ndarray,
     offset: np.ndarray,
-    out: np.ndarray,
 ) -> None:
     views, stored = len(gain), products.shape[2]
-    for e in prange(len(out)):
+    for e in range(start, stop):
         # Work on whole stored rows, which vectorises, and gather the wanted columns last.
         a = np.zeros((2, views, 3, stored), np.float32)
         level, own = np.zeros_like(a), np.zeros((2, stored), np.float32)

@@ -2,22 +2,36 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
+from facetex.errors import DamagedError
 from facetex.io import sources
 
 logger = logging.getLogger(__name__)
 
+T = TypeVar("T")
 
-def built(name: str, build: Callable[[Path], object]) -> Path:
-    """The cached file of this name. If it is missing, one process builds it and others wait."""
+
+def built(name: str, build: Callable[[Path], object], read: Callable[[Path], T]) -> T:
+    """Read the cached file of this name. If it is missing or damaged, it is built first.
+
+    One process builds it, and others wait.
+    """
     path = sources.cache_folder() / name
-    if not path.exists():
-        from filelock import FileLock
+    if path.exists():
+        with suppress(DamagedError):
+            return read(path)
+    from filelock import FileLock
 
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_name(f".{name}.lock")):
-            if not path.exists():
-                logger.info("Building %s, once", path)
-                build(path)
-    return path
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_name(f".{name}.lock")):
+        if path.exists():
+            with suppress(DamagedError):
+                return read(path)
+            logger.warning("%s is damaged; building it again", path)
+        else:
+            logger.info("Building %s, once", path)
+        build(path)
+    return read(path)

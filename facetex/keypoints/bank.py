@@ -1,19 +1,18 @@
 """Step 0-b: the synthetic examples' SIFT descriptors, and the keypoint lookup table."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 from scipy import ndimage
-from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 
 from facetex.imaging.masks import around
 from facetex.io.images import to_bytes
 from facetex.keypoints.model import MorphableModel
 from facetex.keypoints.warp import FRAME, at
+from facetex.threads import THREADS, serial_blas
 
 EXAMPLES = 1000
 CONTRAST = 0.01
@@ -61,7 +60,7 @@ class Bank:
     def of(cls, model: MorphableModel, examples: int = EXAMPLES, seed: int = 0) -> "Bank":
         """Synthesise and describe so many examples."""
         model.example(0)  # The threads share what this computes.
-        with threadpool_limits(1), ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+        with serial_blas(), ThreadPoolExecutor(THREADS) as pool:
             work = pool.map(lambda n: _described(model, *model.example(n, seed)), range(examples))
             parts = list(tqdm(work, "Describing example faces", examples, unit="face", delay=3))
         return cls._joined(model, seed, parts)

@@ -33,10 +33,14 @@ def load_bank(database: Database, examples: int = EXAMPLES, seed: int = 0) -> Ba
         _save(path, Bank.of(MorphableModel.of(database), examples, seed))
         _prune(path.parent)
 
-    path = built(f"keypoints-{VERSION}-{_fingerprint(database)}-{examples}-{seed}.bank", build)
-    with suppress(OSError):  # The cache may be read-only.
-        os.utime(path, ns=(time.time_ns(),) * 2)
-    return _opened(path, database.model, int(seed))
+    def read(path: Path) -> Bank:
+        with suppress(OSError):  # The cache may be read-only.
+            os.utime(path, ns=(time.time_ns(),) * 2)
+        return _opened(path, database.model, int(seed))
+
+    return built(
+        f"keypoints-{VERSION}-{_fingerprint(database)}-{examples}-{seed}.bank", build, read
+    )
 
 
 def _fingerprint(database: Database) -> str:

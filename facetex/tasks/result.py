@@ -194,7 +194,7 @@ class Face:
         check_output(path, [photo.name for photo in self.photos])
         suffix = check_suffix(path, (*IMAGE_SUFFIXES, *MESH_SUFFIXES, ".fit"))
         if suffix in IMAGE_SUFFIXES:
-            write_image(path, self.image, self.alpha)
+            write_image(path, self.image, self.alpha, source=self.photos[0])
         elif suffix in MESH_SUFFIXES:
             from facetex.rendering.export import export_head
 

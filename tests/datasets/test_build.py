@@ -12,7 +12,7 @@ from facetex.errors import DataError, InputError, NoFaceError
 from facetex.evaluation.metrics import rms
 from facetex.head.tables import landmark_table
 from facetex.io.images import write_image
-from facetex.io.landmarks import write_landmarks
+from facetex.io.landmarks import read_landmarks, write_landmarks
 
 
 @pytest.fixture(scope="module")
@@ -125,6 +125,15 @@ def test_stored_subjects_are_never_dropped(small, photos, output, whole):
     assert output.read_bytes() == whole.read_bytes()
 
 
+def test_a_subject_whose_photo_went_bad_is_not_dropped(small, photos, output, whole):
+    shutil.copy(whole, output)
+    (photos / "cy.png").write_bytes(b"")
+    with pytest.raises(InputError, match=r"cy no longer has a usable photo.*--add"):
+        ft.build_database(photos, output, model=small.model)
+    assert output.read_bytes() == whole.read_bytes()
+    assert "cy" in ft.build_database(photos, output, add=True).subjects
+
+
 def test_another_model_is_refused(small, photos, output, whole):
     from dataclasses import replace
 
@@ -135,18 +144,25 @@ def test_another_model_is_refused(small, photos, output, whole):
 
 
 def test_bad_files_are_named_and_cost_nothing_else(small, photos, output, whole, caplog):
-    for name in (".DS_Store", "ann/._a.png", "ann/notes.txt", "ann/broken.jpg", "gone.jpg"):
+    for name in (
+        ".DS_Store",
+        "ann/._a.png",
+        "ann/notes.txt",
+        "ann/broken.jpg",
+        "gone.jpg",
+        "raw.dng",
+    ):
         (photos / name).write_text("not a photo")
     shutil.copy(photos / "cy.png", photos / "ann" / "astray.png")
-    write_landmarks(
-        photos / "ann" / "astray.pts", np.random.default_rng(0).random((68, 2)) * 99 + 5000
-    )
+    write_landmarks(photos / "ann" / "astray.pts", read_landmarks(photos / "cy.pts") + 5000)
+    (photos / "cy.png.json").write_text('{"title": "cy.png"}')
     built = ft.build_database(photos, output, model=small.model)
     np.testing.assert_array_equal(built.examples.stored, ft.load_database(whole).examples.stored)
     notes = {row["photo"]: row["note"] for row in report(output)}
     assert "outside the photo" in notes["astray.png"]
     for name in ("broken.jpg", "gone.jpg"):
         assert name in notes[name] and name in caplog.text
+    assert "raw.dng" in caplog.text and "notes.txt" in caplog.text and ".pts" not in caplog.text
 
 
 def test_a_folder_with_no_usable_photo_leaves_no_database(small, tmp_path, output):
@@ -188,6 +204,8 @@ def test_two_runs_both_add_their_subjects(small, photos, output):
 def test_facial_hair_is_flagged_without_a_rebuild(photos, output, whole, computed):
     shutil.copy(whole, output)
     (photos / "facial_hair.txt").write_bytes("\ufeff=Jose\u0301\r\n\r\n cy.png\r\n".encode())
+    assert ft.build_database(photos, output, add=True).clean_shaven().subjects == ["ann"]
+    (photos / "facial_hair.txt").unlink()
     assert ft.build_database(photos, output, add=True).clean_shaven().subjects == ["ann"]
     assert not computed
     (photos / "facial_hair.txt").write_text("bob")

@@ -70,11 +70,40 @@ def test_arrays_in_any_unit_and_frame(small, arrays, tmp_path):
         ft.super_resolve(ft.degrade(portrait.image, 8), small, fit=fit.scaled(1 / 8))
 
 
+@pytest.mark.parametrize("closed", [True, False])
+def test_an_inner_mouth_gives_way_to_a_mouth_region(small, arrays, tmp_path, closed):
+    """The lips go on into a bag 4 cm deep and 3 cm high, with or without a hole at the throat."""
+    mean, triangles, lips = arrays["mean"], arrays["triangles"], small.model.anchors[62]
+    loops = Mesh(mean, triangles).boundary_loops()
+    ring = loop = min(loops[1:], key=lambda loop: np.linalg.norm(mean[loop].mean(axis=0) - lips))
+    x, y, _ = (small.model.rest[loop] - small.model.rest[loop].mean(axis=0)).T
+    angle, owners = np.arctan2(y * 8, x), np.arange(len(mean))
+    for along in np.linspace(0, 1, 25)[1:]:
+        offset = np.c_[
+            -(along**4) * x * 0.9, 1.5 * np.sin(angle) * np.sin(3 * along) ** 2, 0 * x - 4 * along
+        ]
+        inner = len(mean) + np.arange(len(loop))
+        strips = (
+            np.c_[np.roll(ring, -1), ring, inner],
+            np.c_[np.roll(ring, -1), inner, np.roll(inner, -1)],
+        )
+        mean, triangles = np.r_[mean, mean[loop] + offset], np.vstack([triangles, *strips])
+        ring, owners = inner, np.r_[owners, loop]
+    if closed:
+        triangles = np.r_[triangles, np.c_[ring[2:], ring[1:-1], 0 * ring[2:] + ring[0]]]
+    bagged = {"mean": mean, "triangles": triangles, "modes": arrays["modes"][:, owners]}
+    np.savez(tmp_path / "a.npz", **arrays | bagged)
+    head = custom.read_head(tmp_path / "a.npz", vertex_count=COUNT)
+    assert_is_the_studio_head(head, small.model)
+    assert KDTree(small.model.mesh.vertices).query(head.mesh.vertices[head.face])[0].max() < 0.9
+
+
 def test_the_basel_h5_layout(small, arrays, tmp_path):
     h5py = pytest.importorskip("h5py")
     mean = 10 * arrays["mean"] - (0, 0, 20)
+    reference = 1.1 * mean + (0, 15, 0)
     named = [
-        {"id": name, "coordinates": mean[arrays["landmarks"][number]].tolist()}
+        {"id": name, "coordinates": reference[arrays["landmarks"][number]].tolist()}
         for name, number in custom.BASEL_NAMES.items()
     ]
     with h5py.File(tmp_path / "model2019.h5", "w") as file:
@@ -83,6 +112,7 @@ def test_the_basel_h5_layout(small, arrays, tmp_path):
             file[f"{part}/model/mean"] = centre.ravel()
             file[f"{part}/model/pcaBasis"] = vectors
             file[f"{part}/model/pcaVariance"] = deviations**2
+        file["shape/representer/points"] = reference.T
         file["shape/representer/cells"] = arrays["triangles"].T.astype("u4")
         file["metadata/landmarks/json"] = np.array([json.dumps(named).encode()])
     head = custom.read_head(tmp_path / "model2019.h5", vertex_count=COUNT)

@@ -12,7 +12,7 @@ from facetex.cli import main
 from facetex.errors import DataError, InputError
 from facetex.fitting.store import load_fits
 from facetex.head.tables import landmark_table
-from facetex.io.archive import write_archive
+from facetex.io.archive import read_archive, write_archive
 from facetex.io.images import read_photo, write_image
 from facetex.io.landmarks import write_landmarks
 from facetex.rendering.export import uv_texture
@@ -95,7 +95,7 @@ def test_the_command_makes_a_head_and_its_fits_make_the_same_one(
         portrait = ft.portrait(small, "002", view, width=width)
         write_image(f"{view}.png", portrait.image)
         marks = landmark_table(small.model, 478).points @ portrait.fit.points
-        write_landmarks(f"{view}.csv", marks[:, :2])
+        write_landmarks(f"{view}.csv", marks[:, :2] + 0.5)
         photos, points = [*photos, f"{view}.png"], [*points, "--landmarks", f"{view}.csv"]
     command = ["reconstruct", *photos, "--database", str(small_path), "--exclude", "002"]
     assert main([*command, *points, "-o", "head.ply"]) == 0
@@ -110,7 +110,8 @@ def test_the_command_makes_a_head_and_its_fits_make_the_same_one(
 
 def test_a_version_1_fit_file_means_what_it_meant():
     model = ft.load_database(Path(__file__).parents[1] / "database" / "version-1.facetex").model
-    front, turned = load_fits(VERSION_1, model)
+    sizes = read_archive(VERSION_1, "fit", 1)[0]["sizes"]
+    front, turned = load_fits(VERSION_1, model, [read_photo(np.zeros(s[::-1])) for s in sizes])
     eyes = [[132.655, 121.621], [190.005, 122.614]]
     np.testing.assert_allclose(turned.points[model.eyes, :2], eyes, atol=0.01)
     assert abs(front.camera.angles[0]) < 3 and (
@@ -125,6 +126,10 @@ def test_fits_for_another_head_photo_or_format_are_refused(small, face, tmp_path
         load_fits(VERSION_1, small.model)
     with pytest.raises(InputError, match="384×448 pixels, not 9×8"):
         load_fits(path, small.model, [read_photo(np.zeros((8, 9, 3)))])
+    with pytest.raises(InputError, match="another photo"):
+        load_fits(path, small.model, [read_photo(face.photos[0].samples[:, ::-1])])
+    write_image(tmp_path / "same.png", face.photos[0].pixels)
+    assert load_fits(path, small.model, [read_photo(tmp_path / "same.png")])
     path.write_bytes(path.read_bytes()[:500])
     with pytest.raises(DataError, match="damaged"):
         load_fits(path, small.model)
