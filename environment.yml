@@ -29,5 +29,5 @@ dependencies:
   - pip
   - pip:
       # conda-forge's OpenCV 5.0 cannot run the landmark network
-      - opencv-python>=4.14,!=5.0.*
+      - opencv-python>=4.12,!=5.0.*
       - -e .

@@ -28,3 +28,10 @@ def check_whole(name: str, value: object, least: int, most: int | None = None) -
     if not isinstance(value, Integral) or value < least or (most is not None and int(value) > most):
         bounds = f"from {least}" if most is None else f"from {least} to {most}"
         raise InputError(f"{name} must be a whole number {bounds}, not {value!r}")
+
+
+def quiet_opencv() -> None:
+    """Let OpenCV print its errors only."""
+    import cv2
+
+    getattr(cv2.utils, "logging", cv2).setLogLevel(2)  # OpenCV 4.12 has it at the top

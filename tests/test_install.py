@@ -6,9 +6,11 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib import metadata
 from pathlib import Path
 
 import pytest
+from packaging.specifiers import SpecifierSet
 from PIL import Image
 
 import facetex as ft
@@ -72,6 +74,30 @@ def use(environment, home, *prefix):
         folders = [home / "runs" / row["run"] for row in csv.DictReader(file)]
     first, second = (json.loads((folder / "metrics.json").read_bytes()) for folder in folders)
     assert first != second
+
+
+def test_the_pins_suit_debian_12s_python():
+    lines = (ROOT / "constraints.txt").read_text().splitlines()
+    for package in metadata.distributions():
+        if f"{package.name}=={package.version}" in lines:
+            assert "3.11.2" in SpecifierSet(package.metadata.get("Requires-Python", "")), (
+                package.name
+            )
+
+
+@pytest.mark.skipif(os.name == "nt" or not shutil.which("make"), reason="needs make and sh")
+@pytest.mark.parametrize("pins_fit", [True, False])
+def test_make_demo_installs_no_extra_and_does_without_the_pins(tmp_path, pins_fit):
+    for name in ("Makefile", "pyproject.toml", "constraints.txt"):
+        shutil.copy(ROOT / name, tmp_path)
+    (tmp_path / ".venv/bin").mkdir(parents=True)
+    for name in ("python", "pip", "facetex"):
+        refusal = f'case "$*" in *constraints*) exit {int(not pins_fit)};; esac'
+        (tmp_path / ".venv/bin" / name).write_text(f'#!/bin/sh\n{refusal}\necho "$*" >> calls')
+        (tmp_path / ".venv/bin" / name).chmod(0o755)
+    run("make", "demo", cwd=tmp_path)
+    calls = (tmp_path / "calls").read_text().splitlines()
+    assert calls[-1].startswith("demo") and calls[0].endswith("--prefer-binary -e .") != pins_fit
 
 
 def test_a_wheel_runs_its_notebooks_from_a_read_only_install(home):

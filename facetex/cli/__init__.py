@@ -4,6 +4,7 @@ import gc
 import io
 import logging
 import sys
+import warnings
 from collections.abc import Sequence
 
 from facetex.cli.parser import build_parser
@@ -40,6 +41,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 def start() -> int:
     """`main` as a whole process, whose many imported objects are not worth collecting."""
     gc.set_threshold(200_000)
+    warnings.filterwarnings("ignore", module="PIL")  # The decoders' remarks on a file's metadata
+    logging.getLogger("tifffile").disabled = True
     status = main()
     gc.freeze()
     return status

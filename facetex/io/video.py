@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from facetex.errors import InputError
+from facetex.errors import InputError, quiet_opencv
 from facetex.io.files import PathLike
 from facetex.io.images import Photo, read_photo, to_bytes
 
@@ -49,7 +49,7 @@ def parse_frames(frames: Frames) -> tuple[int, int | None]:
 def read_frames(path: PathLike, frames: Frames = None) -> Iterator[Photo]:
     """The chosen frames. A clip that breaks off gives those before the break, and a warning."""
     start, stop = parse_frames(frames)
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
+    quiet_opencv()
     try:
         file = Path(path).open("rb")  # noqa: SIM115 (FFmpeg would take a name for an address)
     except OSError as error:

@@ -9,6 +9,7 @@ from threading import Lock
 import cv2
 import numpy as np
 
+from facetex.errors import quiet_opencv
 from facetex.networks.bias import unbiased
 from facetex.networks.canvas import MIRROR
 
@@ -62,7 +63,7 @@ class Networks:
     """Both networks, loaded from a folder. Images are RGB: uint8, uint16, or float in [0, 1]."""
 
     def __init__(self, folder: Path) -> None:
-        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
+        quiet_opencv()
         weights = np.fromfile(folder / "face_detection_yunet_2023mar.onnx", np.uint8)
         self._detector = cv2.FaceDetectorYN.create(
             "onnx", weights, np.empty(0, np.uint8), (320, 320), 0.5
