@@ -17,7 +17,8 @@ TURNED = 0.26
 """The sine of the yaw from which the network's far cheek and chin give way to the outline."""
 WORST_OUTLINE = 0.24
 """The `outline_distance` from which the fit of a sharp profile has failed."""
-SIZES = (1.07, 1.2)
+PROFILE_ZOOM = 1.13
+"""The detector's five points make a profile too small by this factor."""
 PROFILE_REACHES, REACHES = (2.2, 1.5, 1.0), (1.0, 0.8, 0.6)
 """Centimetres searched in each round: first for the profiles alone, then for every view."""
 EAR_REACHES = (3.5, 0, 2.0)
@@ -60,7 +61,7 @@ class PhotoTerm:
         return curvature + more[0], slope + more[1]
 
     def fit_residual(self, fit: Fit) -> Fit:
-        """Land the landmarks; then, holding the reliable ones still, the outline and the ear."""
+        """Displace onto the landmarks; then, holding the reliable ones, onto outline and ear."""
         term = self.landmarks
         fit = replace(term.fit_residual(fit), landmark_sigma_cm=fit.landmark_sigma_cm)
         self.look(fit, REACHES[-1])
@@ -74,7 +75,7 @@ class PhotoTerm:
         return Correspondences.joined([self.matches, still]).fit_residual(fit)
 
     def _distrust(self, outline: Correspondences, fit: Fit) -> None:
-        """Let go of the landmarks beside a clear outline, except those of the features."""
+        """Downweight the landmarks beside a clear outline, except those of the features."""
         term = self.landmarks
         places = term.table.points @ fit.model.rest
         plain = (
@@ -118,20 +119,14 @@ def outline_fits(fit: Fit) -> bool:
 
 
 def _posed(term: PhotoTerm, fit: Fit) -> Fit:
-    """A profile's roll, size and place alone, so that the shape does not bend to wrong ones.
-
-    The detector's points tell the size badly, so a few sizes are tried.
-    """
+    """A profile's roll, size and place alone, so that the shape does not bend to wrong ones."""
     anchor = term.landmarks.surface.positions(fit).mean(axis=0, keepdims=True)
-    trials = []
-    for zoom in SIZES:
-        trial = fit.scaled(zoom)
-        trial = trial.cropped(*(trial.camera.project(anchor) - fit.camera.project(anchor))[0, :2])
-        for reach in PROFILE_REACHES:
-            outline = term.look(trial, reach)
-            trial = _placed(term, trial)
-        trials.append((outline_distance(outline.offsets, 1.0) if outline else 0, trial))
-    return min(trials, key=lambda trial: trial[0])[1]
+    larger = fit.scaled(PROFILE_ZOOM)
+    fit = larger.cropped(*(larger.camera.project(anchor) - fit.camera.project(anchor))[0, :2])
+    for reach in PROFILE_REACHES:
+        term.look(fit, reach)
+        fit = _placed(term, fit)
+    return fit
 
 
 def _placed(term: PhotoTerm, fit: Fit) -> Fit:
@@ -140,7 +135,7 @@ def _placed(term: PhotoTerm, fit: Fit) -> Fit:
         curvature, slope = term.normal_equations(fit, tolerance)
         step = np.zeros(len(slope))
         step[flat] = np.linalg.solve(curvature[flat, flat] + np.eye(4), slope[flat])
-        fit = fit.seen_by(fit.stepped(step).camera)
+        fit = fit.stepped(step)
     return fit
 
 

@@ -12,6 +12,7 @@ from facetex.head.fit import POSE, Fit, SurfacePoints
 from facetex.head.model import HeadModel
 from facetex.head.tables import LandmarkTable, landmark_table
 from facetex.imaging.camera import Camera, rotation_matrix
+from facetex.imaging.similarity import Similarity
 
 EXPRESSION_SPREAD = 0.15
 ROUNDS = 8
@@ -103,7 +104,7 @@ class LandmarkTerm:
     def first_guess(self) -> Fit:
         """The mean head in the best of a few turns, each placed by a similarity in the image."""
         weights = (self.known / self.table.spread) ** 2
-        trials = (self._placed(yaw, weights / weights.sum()) for yaw in FIRST_YAWS)
+        trials = (self._placed(yaw, weights) for yaw in FIRST_YAWS)
         return Fit.of(self.model, min(trials, key=lambda trial: trial[0])[1])
 
     def slide(self, fit: Fit) -> None:
@@ -138,7 +139,7 @@ class LandmarkTerm:
         return rows.T @ rows, rows.T @ (misses * root[:, None]).ravel()
 
     def fit_residual(self, fit: Fit) -> Fit:
-        """Add the smoothest displacement that lands each landmark to within its reliability."""
+        """Add the Gaussian-process displacement onto the landmarks, with Huber weights."""
         projected = fit.camera.project(self.surface.positions(fit))
         zoom = fit.camera.scale / (1 - projected[:, 2:] / fit.camera.distance)
         misses = (self.points - projected[:, :2]) / zoom * (1, -1)
@@ -153,13 +154,13 @@ class LandmarkTerm:
     def _placed(self, yaw: float, weights: np.ndarray) -> tuple[float, Camera]:
         """The weighted squared miss of the mean head at this yaw, and its best camera."""
         camera = Camera(1.0, np.zeros(2), rotation_matrix(yaw))
-        flat, seen = camera.project(self.surface.mean)[:, :2] @ (1, -1j), self.points @ (1, -1j)
-        x, y = flat - weights @ flat, seen - weights @ seen
-        gain = (weights @ (x.conj() * y)) / (weights @ np.abs(x) ** 2)
-        shift = weights @ (seen - gain * flat)
-        rotation = rotation_matrix(yaw, 0, np.degrees(np.angle(gain)))
-        camera = Camera(float(abs(gain)), np.array([shift.real, -shift.imag]), rotation)
-        return float(weights @ np.abs(gain * x - y) ** 2), camera
+        flat = camera.project(self.surface.mean)[:, :2]
+        placed = Similarity.between(flat, self.points, weights)
+        rotation = rotation_matrix(yaw, 0, -np.degrees(np.angle(placed.gain)))
+        camera = Camera(
+            abs(placed.gain), np.array([placed.shift.real, placed.shift.imag]), rotation
+        )
+        return float(weights @ np.square(placed(flat) - self.points).sum(axis=1)), camera
 
     def _root_weights(self, misses: np.ndarray, spread: np.ndarray) -> np.ndarray:
         limit = 2 * np.hypot(self.spread, self.noise)

@@ -1,6 +1,6 @@
-"""Find an ear, an eye, a nostril or the mouth in a photo by its pattern of light and shade.
+"""Template matching: find an ear, an eye, a nostril or the mouth by its light and shade.
 
-The pattern is the model's own: dark in its hollows, and at the eyes, the brows and the lips.
+The template is the model's own: dark in its hollows, and at the eyes, the brows and the lips.
 """
 
 from dataclasses import dataclass
@@ -11,8 +11,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from facetex.fitting.correspondences import Correspondences, LabCrop
-from facetex.head import regions
+from facetex.head import ibug, regions
 from facetex.head.fit import Fit
+from facetex.head.ibug import Landmark
 from facetex.head.model import HeadModel
 from facetex.imaging.raster import Raster
 from facetex.imaging.resample import blurred
@@ -32,7 +33,11 @@ class Part:
 
 
 EAR = Part((), 3.4, 0.3)
-FEATURES = (Part((43, 44, 45, 46), 2.0, 0.15), Part((35,), 1.2, 0.25), Part((54, 63), 1.4, 0.2))
+FEATURES = (
+    Part(tuple(ibug.LEFT_EYE[1:-1]), 2.0, 0.15),
+    Part((Landmark.LEFT_NOSTRIL,), 1.2, 0.25),
+    Part((Landmark.LEFT_MOUTH_CORNER, ibug.LEFT_LIP_LINE[1]), 1.4, 0.2),
+)
 
 
 @lru_cache(maxsize=4)
@@ -42,10 +47,10 @@ def relief(model: HeadModel) -> np.ndarray:
     sunk = smoothed(model.mesh, vertices, round(30 / edge**2)) - vertices
     shade = -np.tanh(5 * (sunk * model.normals).sum(axis=1)) * 0.6
     for line, width, depth in (
-        ((42, 43, 44, 45), 0.3, 0.9),
-        ((43, 47, 44, 46), 0.3, 0.5),
-        ((22, 23, 24, 25, 26), 0.45, 0.5),
-        ((62, 63, 64), 0.2, 0.6),
+        (ibug.LEFT_EYE[:4], 0.3, 0.9),
+        (ibug.LEFT_LIDS, 0.3, 0.5),
+        (ibug.LEFT_BROW, 0.45, 0.5),
+        (ibug.LEFT_LIP_LINE, 0.2, 0.6),
     ):
         ends = model.anchors[list(line)]
         stroke = KDTree(np.linspace(ends[:-1], ends[1:], 6).reshape(-1, 3))
@@ -70,11 +75,9 @@ def find_parts(
         box = np.array(cv2.boundingRect((window > 0).view(np.uint8)))
         corner, size = box[:2] - round(0.4 * scale), box[2:] + 2 * round(0.4 * scale)
         lab = _cut(canvas.lab, corner - room, size + 2 * room)
-        redness = lab[..., 1] / (lab[..., 0] + 30) / 0.03
-        seen = _pattern(np.log(lab[..., 0] + 10), redness, scale) * (lab[..., 3:] > 0.5)
-        weights = _cut(window, corner, size)
-        expected = _pattern(_cut(drawn, corner, size), weights, scale)
-        score, warp = _best_place(seen, _template(expected, weights, red=part is EAR), part is EAR)
+        seen = _pattern(np.log(lab[..., 0] + 10), scale) * (lab[..., 3:] > 0.5)
+        template = _template(_pattern(_cut(drawn, corner, size), scale), _cut(window, corner, size))
+        score, warp = _best_place(seen, template, part is EAR)
         if score < LEAST_SCORE:
             continue
         ys, xs = np.nonzero((window > 0.7 * window.max()) & raster.mask)
@@ -82,23 +85,17 @@ def find_parts(
         x, y = xs[picks], ys[picks]
         points = raster.matrix(len(model.rest), y * raster.mask.shape[1] + x)
         targets = (np.stack([x, y], axis=1) - corner) @ warp[:, :2].T + warp[:, 2] + corner - room
-        inflation = max(1, (0.45 / score) ** 2)
-        error = np.hypot(0.1 * inflation, 0.5 * canvas.grain)
+        error = np.hypot(0.1, 0.5 * canvas.grain)
         found.append(
-            Correspondences.pinned(
-                model, points, canvas.in_photo(targets), part.spread * inflation, error
-            )
+            Correspondences.pinned(model, points, canvas.in_photo(targets), part.spread, error)
         )
     return found
 
 
 def _drawing(fit: Fit, raster: Raster) -> np.ndarray:
-    """The head lit from the camera, with a dark line behind each edge that hides something."""
+    """The logarithm of the head's brightness when it is lit from the camera."""
     facing = fit.camera.facing(fit.model.normals).clip(0)
-    shade = np.where(raster.mask, raster.paint(0.5 * (facing - 1) + 0.4 * relief(fit.model)), -0.3)
-    nearness = np.maximum(raster.nearness, -50)
-    behind = cv2.dilate(nearness, np.ones((3, 3), np.uint8)) - nearness
-    return shade - np.clip(behind - 2 / fit.camera.scale, 0, 0.5)
+    return np.where(raster.mask, raster.paint(0.5 * (facing - 1) + 0.4 * relief(fit.model)), -0.3)
 
 
 def _window(fit: Fit, raster: Raster, part: Part) -> np.ndarray:
@@ -120,11 +117,8 @@ def _cut(image: np.ndarray, corner: np.ndarray, size: np.ndarray) -> np.ndarray:
     return image.take(y, axis=0, mode="clip").take(x, axis=1, mode="clip").astype(np.float32)
 
 
-def _pattern(brightness: np.ndarray, redness: np.ndarray, scale: float) -> np.ndarray:
-    """Four channels that hardly depend on skin tone or light.
-
-    They are the direction of the edges (as a doubled angle), dark lines, and local redness.
-    """
+def _pattern(brightness: np.ndarray, scale: float) -> np.ndarray:
+    """Channels that hardly depend on skin tone or light: the structure tensor's angle, ridges."""
     fine = blurred(brightness, 0.09 * scale)
     dx, dy = (cv2.Sobel(fine, -1, *order, scale=scale / 8) for order in ((1, 0), (0, 1)))
     energy = dx * dx + dy * dy
@@ -132,17 +126,16 @@ def _pattern(brightness: np.ndarray, redness: np.ndarray, scale: float) -> np.nd
     edges = blurred(np.dstack([dx * dx - dy * dy, 2 * dx * dy]) / energy[..., None], 0.17 * scale)
     lines = fine - blurred(brightness, 0.3 * scale)
     lines = np.tanh(lines / (np.sqrt(blurred(lines**2, 0.8 * scale)) + 0.01))
-    red = np.tanh(blurred(redness, 0.25 * scale) - blurred(redness, 1.7 * scale))
-    return np.dstack([edges, blurred(lines, 0.1 * scale), red])
+    return np.dstack([edges, blurred(lines, 0.1 * scale)])
 
 
-def _template(pattern: np.ndarray, weights: np.ndarray, *, red: bool) -> np.ndarray:
+def _template(pattern: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The pattern with zero mean and a fixed strength in each channel, under its window."""
     share = weights[..., None] / weights.sum()
     pattern = pattern - (share * pattern).sum(axis=(0, 1))
     power = (share * pattern**2).sum(axis=(0, 1))
     power[:2] = power[:2].sum()
-    return (share * pattern * (2, 2, 1, 0.4 * red) / np.sqrt(power + 1e-9)).astype(np.float32)
+    return (share * pattern * (2, 2, 1) / np.sqrt(power + 1e-9)).astype(np.float32)
 
 
 def _best_place(seen: np.ndarray, template: np.ndarray, turning: bool) -> tuple[float, np.ndarray]:

@@ -43,6 +43,8 @@ class Landmark(IntEnum):
     LOWER_LIP_INNER = 66
 
 
-JAW, BROWS, FEATURES = slice(17), slice(17, 27), slice(17, 68)
-RIGHT_LIDS, LEFT_LIDS = [37, 38, 40, 41], [43, 44, 46, 47]
+BROWS, FEATURES = slice(17, 27), slice(17, 68)
+LEFT_BROW, LEFT_EYE, LEFT_LIP_LINE = range(22, 27), range(42, 48), range(62, 65)
+"""Curves from the middle outward. The eye's goes along the upper lid, and back along the lower."""
+RIGHT_LIDS, LEFT_LIDS = [37, 38, 40, 41], [43, 47, 44, 46]
 """The mean of each is the centre of an eye."""

@@ -1,4 +1,7 @@
-"""Boolean masks: grown, shrunk and tidied by distances in pixels."""
+"""Boolean masks: morphology with discs, through OpenCV's distance transform.
+
+scikit-image's isotropic operations do the same, and take ten times as long.
+"""
 
 import cv2
 import numpy as np

@@ -8,8 +8,9 @@ from numba import njit
 from facetex.errors import NoFaceError
 from facetex.imaging.masks import dilate
 from facetex.imaging.resample import LUMINANCE
+from facetex.imaging.similarity import Similarity
 from facetex.keypoints.bank import Bank, sift
-from facetex.keypoints.warp import NODES, Similarity, at, backward
+from facetex.keypoints.warp import NODES, at, backward
 
 LOWE_RATIO = 0.9
 VOTE_RADIUS = 4.0

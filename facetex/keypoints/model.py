@@ -14,6 +14,7 @@ from facetex.head.ibug import Landmark
 from facetex.imaging.camera import Camera
 from facetex.imaging.raster import Raster, rasterise
 from facetex.imaging.resample import LUMINANCE
+from facetex.imaging.similarity import Similarity
 from facetex.io.images import to_bytes
 from facetex.keypoints.linear import LinearModel
 from facetex.keypoints.warp import (
@@ -22,7 +23,6 @@ from facetex.keypoints.warp import (
     SIDE,
     SIZE,
     SPACING,
-    Similarity,
     at,
     extend_offsets,
     forward,

@@ -6,16 +6,10 @@ import numpy as np
 from scipy import ndimage
 
 from facetex.imaging.resample import LUMINANCE
+from facetex.imaging.similarity import Similarity
 from facetex.keypoints.matching import Matches
 from facetex.keypoints.model import MorphableModel
-from facetex.keypoints.warp import (
-    FRAME,
-    Similarity,
-    backward,
-    forward,
-    reference_places,
-    selection,
-)
+from facetex.keypoints.warp import FRAME, backward, forward, reference_places, selection
 
 KAPPA, TEXTURE_KAPPA = 10.0, 0.2
 """κ for shapes in pixels, and for each channel of textures in [0, 1]."""

@@ -5,10 +5,10 @@ import numpy as np
 
 from facetex.imaging.denoise import denoised
 from facetex.imaging.noise import noise_level
+from facetex.imaging.similarity import Similarity
 from facetex.keypoints.bank import Bank
 from facetex.keypoints.matching import Matches, match, match_placed
 from facetex.keypoints.paper import complete_shape
-from facetex.keypoints.warp import Similarity
 
 AREA = 340**2
 """The image is searched at this many pixels; a face must span about a third of it or more."""

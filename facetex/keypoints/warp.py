@@ -4,7 +4,6 @@ A *shape* ``(N, 2)`` says where each node of a triangulated grid over the refere
 image. A *texture* is a face in the reference frame.
 """
 
-from dataclasses import dataclass
 from functools import cache
 
 import cv2
@@ -14,6 +13,7 @@ from scipy import sparse
 from facetex.imaging.inpaint import inpaint
 from facetex.imaging.raster import Raster, rasterise
 from facetex.imaging.resample import blurred
+from facetex.imaging.similarity import Similarity
 from facetex.mesh.mesh import interpolation
 
 SIZE, SPACING = 256, 4
@@ -24,30 +24,6 @@ NODES = (np.indices((SIDE, SIDE))[::-1].reshape(2, -1).T * SPACING - 0.5).astype
 """The reference face's own shape."""
 _CELLS = np.arange(SIDE * SIDE).reshape(SIDE, SIDE)[:-1, :-1].reshape(-1, 1, 1)
 TRIANGLES = (_CELLS + np.array([[0, SIDE, 1], [1, SIDE, SIDE + 1]])).reshape(-1, 3)
-
-
-@dataclass(frozen=True)
-class Similarity:
-    """Rotation, scale and translation: z ↦ ``gain``·z + ``shift``, with points as x + iy."""
-
-    gain: complex = 1
-    shift: complex = 0
-
-    @classmethod
-    def between(cls, source: np.ndarray, target: np.ndarray) -> "Similarity":
-        """The one that takes ``source`` nearest to ``target`` in least squares."""
-        z, w = source @ (1, 1j), target @ (1, 1j)
-        gain = np.vdot(z - z.mean(), w - w.mean()) / np.sum(np.abs(z - z.mean()) ** 2)
-        return cls(complex(gain), complex(w.mean() - gain * z.mean()))
-
-    def __call__(self, points: np.ndarray) -> np.ndarray:
-        moved = self.gain * (points @ (1, 1j)) + self.shift
-        return np.stack([moved.real, moved.imag], axis=-1).astype(np.float32)
-
-    @property
-    def inverse(self) -> "Similarity":
-        """The way back."""
-        return Similarity(1 / self.gain, -self.shift / self.gain)
 
 
 def backward(image: np.ndarray, shape: np.ndarray) -> np.ndarray:

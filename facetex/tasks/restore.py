@@ -17,6 +17,7 @@ from facetex.head.view import View
 from facetex.imaging.denoise import denoised
 from facetex.imaging.inpaint import inpaint
 from facetex.imaging.resample import LUMINANCE
+from facetex.imaging.similarity import Similarity
 from facetex.inference.selection import check_weights
 from facetex.io.files import PathLike
 from facetex.io.images import ImageSource, Photo, read_mask, read_photo
@@ -25,7 +26,7 @@ from facetex.keypoints.bank import EXAMPLES, Bank
 from facetex.keypoints.matching import Matches, match_placed
 from facetex.keypoints.seeding import ROUGH, detected_landmarks, refitted, searched, seeded_fits
 from facetex.keypoints.store import load_bank
-from facetex.keypoints.warp import SIZE, Similarity
+from facetex.keypoints.warp import SIZE
 from facetex.rendering.head import TexturedHead
 from facetex.tasks.result import Face
 

@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from facetex.errors import NoFaceError
 from facetex.evaluation.keypoints import CASES, IMAGE
 from facetex.imaging.resample import blurred
+from facetex.imaging.similarity import Similarity
 from facetex.keypoints.bank import Bank
 from facetex.keypoints.matching import LOWE_RATIO, match, nearest_in_each
 from facetex.keypoints.search import search
-from facetex.keypoints.warp import FRAME, Similarity
+from facetex.keypoints.warp import FRAME
 
 
 @settings(max_examples=15, deadline=None, derandomize=True)

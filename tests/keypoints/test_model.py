@@ -4,17 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from facetex.errors import InputError
+from facetex.imaging.similarity import Similarity
 from facetex.keypoints import store
 from facetex.keypoints.linear import LinearModel
-from facetex.keypoints.warp import (
-    FRAME,
-    NODES,
-    Similarity,
-    backward,
-    forward,
-    reference_places,
-    selection,
-)
+from facetex.keypoints.warp import FRAME, NODES, backward, forward, reference_places, selection
 
 seeds = st.integers(0, 2**32 - 1)
 quick = settings(max_examples=15, deadline=None, derandomize=True)
