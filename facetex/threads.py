@@ -20,6 +20,11 @@ from threadpoolctl import ThreadpoolController
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 THREADS = min(int(os.environ.get("NUMBA_NUM_THREADS") or CORES), 8)
 """One a core, or ``NUMBA_NUM_THREADS``. Beyond eight, memory is the limit."""
+THREAD_VARIABLES = [
+    *(f"{library}_NUM_THREADS" for library in ("MKL", "NUMBA", "OMP", "OPENBLAS")),
+    *("OPENCV_FOR_THREADS_NUM", "VECLIB_MAXIMUM_THREADS"),
+]
+"""What limits a child process's threads."""
 
 _controller = cache(ThreadpoolController)
 _lock, _limit, _users = Lock(), ExitStack(), set[object]()

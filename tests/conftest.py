@@ -8,13 +8,13 @@ import pytest
 os.environ.setdefault("FACETEX_CACHE", str(Path(__file__).parents[1] / "data" / "work" / "cache"))
 
 import facetex as ft
-from facetex.batch.execute import THREAD_VARIABLES
 from facetex.database.store import save_database
 from facetex.datasets import london as london_set
 from facetex.datasets import studio
 from facetex.datasets.load import studio_database
 from facetex.io import sources
 from facetex.io.cache import built
+from facetex.threads import THREAD_VARIABLES
 
 
 def pytest_configure(config):

@@ -13,8 +13,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import facetex as ft
 from facetex import threads
-from facetex.batch.execute import THREAD_VARIABLES
 from facetex.io.images import encode_png
+from facetex.threads import THREAD_VARIABLES
 
 PROGRAM = """
 import multiprocessing, sys, numba, numpy, pytest, facetex as ft

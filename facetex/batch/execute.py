@@ -19,15 +19,7 @@ from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 
 from facetex.batch.notebooks import Notebook
-
-THREAD_VARIABLES = (
-    "MKL_NUM_THREADS",
-    "NUMBA_NUM_THREADS",
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "OPENCV_FOR_THREADS_NUM",
-    "VECLIB_MAXIMUM_THREADS",
-)
+from facetex.threads import THREAD_VARIABLES
 
 logging.getLogger("papermill").addHandler(logging.NullHandler())  # failures are returned instead
 

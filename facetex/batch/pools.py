@@ -11,6 +11,7 @@ from typing import Any
 from facetex.batch.execute import Product, execute, kill
 from facetex.batch.notebooks import Notebook
 from facetex.errors import FacetexError
+from facetex.threads import CORES
 
 logger = logging.getLogger(__name__)
 
@@ -22,9 +23,8 @@ _DEFAULT_JOBS = 4  # each run holds a database and a solve in memory
 
 def run_here(jobs: Sequence[Job], width: int | None) -> Finished:
     """Yield each job's index and product as it ends. `width` runs share the cores."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    width = min(width or min(cores or 1, _DEFAULT_JOBS), len(jobs))
-    threads = max(1, (cores or 1) // width) if width > 1 else None
+    width = min(width or min(CORES, _DEFAULT_JOBS), len(jobs))
+    threads = max(1, CORES // width) if width > 1 else None
     kernels: list[Any] = []
     run = partial(execute, folder=os.getcwd(), threads=threads, echo=len(jobs) == 1)
     with ThreadPoolExecutor(width) as pool:

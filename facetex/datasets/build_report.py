@@ -10,7 +10,6 @@ from PIL import Image, ImageDraw, ImageFont
 
 from facetex.database.database import Database
 from facetex.head.fit import Fit
-from facetex.head.tables import landmark_table
 from facetex.head.view import SHARP_WIDTH, View
 from facetex.imaging.camera import Camera
 from facetex.imaging.raster import Raster
@@ -89,8 +88,7 @@ def _tile(
         zoom = TILE / max(view.usable.shape)
         size = [max(1, round(side * zoom)) for side in view.usable.shape[::-1]]
         tile.paste(Image.fromarray(to_bytes(view.image)).resize((size[0], size[1])))
-        points = landmark_table(model, 68).points @ view.fit.scaled(zoom).points
-        for x, y in points[:, :2].clip(0, TILE).tolist():
+        for x, y in view.fit.scaled(zoom).landmarks.clip(0, TILE).tolist():
             draw.circle((x, y), 1, "lime")
     image = front.finer(model.mesh).paint(database.examples.texture(database.label(subject)))
     image += (0.5 * front.paint(~_validity(database, subject)))[..., None] * ((0.3, 0.5, 1) - image)

@@ -14,23 +14,24 @@ import numpy as np
 from facetex.errors import DataError, FacetexError, InputError
 from facetex.head.adopt import RawModel, adopt_head
 from facetex.head.assemble import VERTEX_COUNT, cached_head
+from facetex.head.ibug import Landmark
 from facetex.head.model import HeadModel
 from facetex.io.files import PathLike
 
 VERSION = 2
 BASEL_IDENTITY_MODES, BASEL_EXPRESSION_MODES, BASEL_EXPRESSION_REACH = 100, 20, 4
 BASEL_NAMES = {
-    "center.chin.tip": 8,
-    "center.nose.tip": 30,
-    "center.nose.attachement_to_philtrum": 33,
-    "right.eye.corner_outer": 36,
-    "right.eye.corner_inner": 39,
-    "left.eye.corner_inner": 42,
-    "left.eye.corner_outer": 45,
-    "right.lips.corner": 48,
-    "center.lips.upper.outer": 51,
-    "left.lips.corner": 54,
-    "center.lips.lower.outer": 57,
+    "center.chin.tip": Landmark.CHIN,
+    "center.nose.tip": Landmark.NOSE_TIP,
+    "center.nose.attachement_to_philtrum": Landmark.NOSE_BASE,
+    "right.eye.corner_outer": Landmark.RIGHT_EYE_OUTER,
+    "right.eye.corner_inner": Landmark.RIGHT_EYE_INNER,
+    "left.eye.corner_inner": Landmark.LEFT_EYE_INNER,
+    "left.eye.corner_outer": Landmark.LEFT_EYE_OUTER,
+    "right.lips.corner": Landmark.RIGHT_MOUTH_CORNER,
+    "center.lips.upper.outer": Landmark.UPPER_LIP,
+    "left.lips.corner": Landmark.LEFT_MOUTH_CORNER,
+    "center.lips.lower.outer": Landmark.LOWER_LIP,
 }
 """The iBUG numbers of the points that the ``.h5`` files name."""
 BASEL_2009_VERTICES = 53_490

@@ -42,10 +42,21 @@ def portrait(
     lighting: str | None = None,
     width: int = FACE_WIDTH,
 ) -> Portrait:
-    """A subject seen from one of `YAWS`, or at a yaw in degrees, the frontal face ``width`` wide.
+    """A photo of one of a database's subjects, with its true fit.
 
     London's named views are the real photos. Everything else is the stored texture rendered on
     the stored shape.
+
+    Parameters
+    ----------
+    view : "front", "left", "right", "left_profile", "right_profile", or a yaw in degrees.
+    lighting : one that the subject is stored in; by default the first.
+    width : of the frontal face, in pixels.
+
+    Returns
+    -------
+    Portrait
+        Its ``image``, ``fit`` and the face's ``mask``.
     """
     if isinstance(view, str) and view not in YAWS:
         raise InputError(f"view must be an angle or one of {', '.join(YAWS)}, not {view!r}")

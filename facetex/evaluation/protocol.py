@@ -11,14 +11,18 @@ import numpy as np
 from facetex.database.database import Database
 from facetex.datasets.portraits import FACE_WIDTH, Portrait, framed, portrait
 from facetex.fitting.people import fit_people
-from facetex.head.tables import landmark_table
+from facetex.head.ibug import Landmark
 from facetex.imaging.resample import degrade
 from facetex.io.images import read_photo
 
 TUNED_ALPHA = 0.003
 """From the sweep on London's odd-numbered subjects: below this α the error stops falling."""
 HOLE_SIZE = 60
-HOLES = {"eye": (36, 39), "nose": (29, 33), "mouth": (51, 57)}
+HOLES = {
+    "eye": [Landmark.RIGHT_EYE_OUTER, Landmark.RIGHT_EYE_INNER],
+    "nose": [Landmark.NOSE_DORSUM, Landmark.NOSE_BASE],
+    "mouth": [Landmark.UPPER_LIP, Landmark.LOWER_LIP],
+}
 """Each hole is centred between two of the 68 landmarks."""
 
 
@@ -109,9 +113,8 @@ class Truth:
         """The pixels that are scored: the hole if there is one, else the narrow face."""
         if scene.hole is None:
             return self.mask
-        fit, hole = self.portrait.fit, np.zeros_like(self.mask)
-        points = landmark_table(fit.model, 68).points[list(HOLES[scene.hole])] @ fit.points
-        left, top = np.rint(points.mean(axis=0)[:2] - HOLE_SIZE / 2).astype(int)
+        points, hole = self.portrait.fit.landmarks[HOLES[scene.hole]], np.zeros_like(self.mask)
+        left, top = np.rint(points.mean(axis=0) - HOLE_SIZE / 2).astype(int)
         hole[top : top + HOLE_SIZE, left : left + HOLE_SIZE] = True
         return hole
 

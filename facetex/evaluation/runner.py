@@ -21,10 +21,11 @@ from facetex.database.store import open_database, save_database
 from facetex.evaluation.measure import Job, Row, measure
 from facetex.evaluation.protocol import Case, Study
 from facetex.io.files import atomic
+from facetex.threads import THREAD_VARIABLES
 
 MOST_WORKERS = 8
 """Each holds its own overlap terms: about a gigabyte on London."""
-_ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
+_ONE_THREAD = dict.fromkeys(THREAD_VARIABLES, "1")
 _NO_EFFECT_ON_ROWS = (
     *("batch/", "cli/", "widgets/"),
     *(f"evaluation/{name}.py" for name in ("experiments", "plots", "summary", "tables", "targets")),
@@ -69,7 +70,7 @@ def fingerprint(database: Database) -> str:
         digest.update(b"".join(shot.packed_fit.tobytes() for shot in entry.shots))
     for path in sorted(package.rglob("*")):
         name = path.relative_to(package).as_posix()
-        if path.suffix in (".py", ".json", ".npz") and not name.startswith(_NO_EFFECT_ON_ROWS):
+        if path.suffix in (".py", ".json", ".onnx") and not name.startswith(_NO_EFFECT_ON_ROWS):
             digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 

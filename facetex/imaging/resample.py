@@ -72,8 +72,19 @@ def degrade(
 ) -> np.ndarray:
     """Blur, box-average, add Gaussian noise, round to 8 bits and compress, in that order.
 
-    ``blur`` is in pixels of the result, ``noise`` in grey levels of 255, ``jpeg`` a quality.
+    Parameters
+    ----------
+    factor : how many times smaller the result is.
+    blur, noise : Gaussian deviations, in pixels of the result and in grey levels of 255.
+    jpeg : a quality from 1 to 100.
 
+    Returns
+    -------
+    ndarray
+        Float32 RGB in [0, 1].
+
+    Examples
+    --------
     >>> degrade(np.full((32, 48, 3), 0.2, np.float32), 16).shape
     (2, 3, 3)
     """

@@ -77,6 +77,15 @@ def min_sum(
     iterations
         With none, each node takes its cheapest label.
 
+    Returns
+    -------
+    Beliefs
+        The best ``labels`` and their ``energy``, with the beliefs and each iteration's labels.
+
+    References
+    ----------
+    Dessein et al., "Example-Based Modeling of Facial Texture from Deficient Data", ICCV 2015.
+
     Examples
     --------
     >>> result = min_sum([[0, 3], [1, 0]], [[0, 1]], [[[0, 2], [2, 0]]])
