@@ -55,7 +55,10 @@ def process(
         raise InputError("--format is for folders; the suffix of the output decides its format")
     if is_folder:
         images = [str(path) for path in _photos(Path(images[0]))]
-    _check_target(output, [*images, *options.get("landmarks", ()), options.get("mask"), database])
+        if not options.keys() & {"landmarks", "box", "face", "fit"}:
+            beside = list(map(landmarks_beside, images))
+            options |= {"landmarks": beside} if any(beside) else {}
+    _check_target(output, [*images, *options.get("landmarks", ()), *options.values(), database])
     _apply(task, images, output, load, _checked(images, options))
 
 
@@ -75,7 +78,7 @@ def _checked(images: list[str], options: dict[str, Any]) -> dict[str, Any]:
     options = dict(options)
     readers: dict[str, Callable[[Any], Any]] = {"landmarks": read_landmarks, "box": parse_box}
     for name in readers.keys() & options.keys():
-        given = [readers[name](item) for item in options[name]]
+        given = [item and readers[name](item) for item in options[name]]
         if len(given) != len(images):
             raise InputError(f"give --{name} once per image: {len(given)} for {len(images)}")
         options[name] = options[name] if len(images) > 1 else options[name][0]

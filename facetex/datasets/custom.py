@@ -140,7 +140,7 @@ def _modes(basis: np.ndarray, deviations: np.ndarray, count: int) -> np.ndarray:
     return (basis[:, :count] * deviations[:count]).T.reshape(-1, len(basis) // 3, 3)
 
 
-def _spread(vertices: dict[int, Any]) -> np.ndarray:
+def _spread(vertices: dict[Any, Any]) -> np.ndarray:
     return np.array([vertices.get(number, -1) for number in range(68)] if vertices else [])
 
 

@@ -224,7 +224,7 @@ def _profile(image: Image.Image) -> bytes | None:
 def _orientation(image: Image.Image | tifffile.TiffPage) -> int:
     tag = ExifTags.Base.Orientation
     value = image.getexif().get(tag) if isinstance(image, Image.Image) else image.tags.valueof(tag)
-    return value if value in range(1, 9) else 1
+    return int(value) if value and value in range(1, 9) else 1
 
 
 def _upright(array: np.ndarray, orientation: int) -> np.ndarray:

@@ -98,8 +98,10 @@ def read_photo(source: ImageSource, *, name: str | None = None) -> Photo:
     if isinstance(source, Photo):
         return source
     name = name or _name_of(source)
-    is_file = isinstance(source, Encoded | Image.Image)
-    array, profile = formats.decode(source, name) if is_file else (np.asarray(source), None)
+    if isinstance(source, Encoded | Image.Image):
+        array, profile = formats.decode(source, name)
+    else:
+        array, profile = np.asarray(source), None
     native, alpha = _split_alpha(array, name)
     samples = colour.to_srgb(native, profile)
     if native.shape[2] != 3 or samples is native:

@@ -166,4 +166,8 @@ def test_a_bad_database_ends_a_folder_at_once(calls, capsys):
 
 def test_a_folder_of_views_makes_one_head(calls):
     assert status("reconstruct in -o head.glb") == 0
-    assert len(calls[-1][1]) == 3
+    assert len(calls[-1][1]) == 3 and "landmarks" not in calls[-1][-1]
+    write_landmarks("in/x.png.csv", POINTS)
+    Path("in/x.jpg.json").write_text('{"title": "x.jpg"}')
+    assert status("reconstruct in -o head.glb") == 0
+    assert calls[-1][-1]["landmarks"] == [None, Path("in/x.png.csv"), None]

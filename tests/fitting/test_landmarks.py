@@ -12,6 +12,7 @@ from facetex.fitting.landmarks import fit_landmarks
 from facetex.head.fit import Fit, SurfacePoints
 from facetex.head.tables import landmark_table
 from facetex.imaging.camera import Camera, rotation_matrix
+from facetex.io.landmarks import read_landmarks
 
 
 def head(small, angles=(0, 0, 0), scale=12.0, expression=(), subject="004"):
@@ -44,6 +45,23 @@ def test_any_pose_and_size_is_recovered(small, yaw, pitch, roll, scale):
 def test_every_scheme_gives_the_turn(small, count, degrees):
     (fit,) = fit_landmarks(small.model, [marks(head(small, (20, 0, 10)), count)])
     np.testing.assert_allclose(fit.camera.angles[::2], (20, 10), atol=degrees)
+
+
+@pytest.mark.parametrize("yaw", [-30, 0, 30])
+def test_the_shorter_schemes_of_other_programs_give_the_turn(small, yaw):
+    truth = head(small, (yaw, 0, 10))
+    dlib = marks(truth, 68)[[45, 42, 36, 39, 33]]
+    for points, degrees in [(dlib, 8), (marks(truth, 189)[:179], 4), (marks(truth)[:468] + 0.5, 3)]:
+        (fit,) = fit_landmarks(small.model, [read_landmarks(points)])
+        np.testing.assert_allclose(fit.camera.angles[::2], (yaw, 10), atol=degrees)
+
+
+@settings(max_examples=100, deadline=None, derandomize=True)
+@given(st.floats(-90, 90), st.floats(-35, 35), st.floats(-180, 180))
+def test_true_landmarks_are_never_refused_or_taken_for_another_scheme(small, yaw, pitch, roll):
+    truth = head(small, (yaw, pitch, roll))
+    for count in (5, 68, 189, 478):
+        assert len(read_landmarks(marks(truth, count))) == count
 
 
 def test_views_share_one_identity_and_know_it_better_than_one_does(small):
