@@ -18,7 +18,7 @@ from facetex.database.overlaps import overlap_terms
 from facetex.datasets import london
 from facetex.datasets.gather import build_from_files
 from facetex.evaluation.protocol import split
-from facetex.fitting.locate import find_landmarks
+from facetex.fitting.faces import find_landmarks
 from facetex.io.images import read_photo
 from facetex.threads import THREADS
 
@@ -58,7 +58,7 @@ def build_row(work: str) -> Row:
     def sight() -> None:
         with ThreadPoolExecutor(THREADS) as pool:
             paths = chain(*photos.values())
-            list(pool.map(lambda path: find_landmarks(read_photo(path), model, face=1), paths))
+            list(pool.map(lambda path: find_landmarks(read_photo(path), face=1), paths))
 
     (theirs,) = side_by_side(sight, repeats=2)
     return cost(build).row(work, "decoding and the networks", theirs, at_most=15)

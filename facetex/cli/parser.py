@@ -114,7 +114,8 @@ def _add_photo_commands(command: Callable[[str, str], argparse.ArgumentParser]) 
             add("--method", choices=["default", "paper"], help="paper is the method as published")
         else:
             others = "paper or paper-basic as published, or your estimator as FILE.py:FUNCTION"
-            add("--method", type=_method, help=others)
+            add("--method", type=_method, help="network, " * (parser is enlarge) + others)
+        add("--network", metavar="FILE", help="other weights, from facetex train")
         if parser is not restore:
             add("--detail", type=_fraction, help="fine detail of the default method, 0 to 1")
             add("--alpha", type=_weight, help="weight of agreement between patches")

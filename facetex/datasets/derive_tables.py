@@ -19,13 +19,11 @@ from facetex.fitting.landmarks import fit_landmarks
 from facetex.head import tables
 from facetex.head.fit import Fit
 from facetex.head.model import HeadModel
-from facetex.imaging.resample import degrade, shrink
-from facetex.io import sources
 from facetex.io.images import read_photo
 from facetex.io.landmarks import read_landmarks
-from facetex.networks import bias
 from facetex.networks.canvas import MIRROR
-from facetex.networks.landmarker import Networks
+from facetex.networks.detector import detector
+from facetex.networks.landmarker import landmarker
 
 # iBUG point: template point.
 SAME = {0: 109, 2: 111, 3: 125, 5: 126, 6: 127, 7: 128, 8: 129, 9: 130, 10: 131, 11: 132}
@@ -117,42 +115,18 @@ def average(
     return np.column_stack([mean, spread])
 
 
-def network_bias(networks: Networks) -> np.ndarray:
-    """Per size, the mean error and its change with the turn, in thousandths of the face's axis."""
-    mirror, samples = MIRROR, {size: [] for size in bias.SIZES}  # type: ignore[var-annotated]
-    for subject in (name for name in london.subjects() if int(name) % 2):
-        for view in london.VIEWS[:3]:
-            image = shrink(read_photo(london.photo(subject, view)).pixels, 2)
-            truth = _found(networks, image)
-            for size, rows in samples.items():
-                factor = abs(bias.face_frame(truth)[0]) / size
-                if len(points := _found(networks, degrade(image, factor))):
-                    down, turn = bias.face_frame(points)
-                    error = (points - ((truth + 0.5) / factor - 0.5)) @ (1, 1j) / down
-                    rows += [(turn, error), (-turn, error[mirror].conj())]
-    table = []
-    for rows in samples.values():
-        turns, errors = map(np.array, zip(*rows, strict=True))
-        size = np.linalg.norm(errors, axis=1)
-        usual = size < 2 * np.median(size)
-        table.append(np.linalg.lstsq(np.stack([turns**0, turns], 1)[usual], errors[usual])[0])
-    return np.rint(1000 * np.stack([np.real(table), np.imag(table)], axis=-1)).astype(int).ravel()
-
-
-def _found(networks: Networks, image: np.ndarray) -> np.ndarray:
-    """The largest face's landmarks as the network gives them; none if there is no face."""
-    faces = networks.detect(image, thorough=False)
-    return networks.landmarks(image, faces[0], corrected=False)[0] if faces else np.empty((0, 2))
+def _found(image: np.ndarray) -> np.ndarray:
+    """MediaPipe's landmarks on the largest face."""
+    return landmarker().landmarks(image, detector().detect(image, thorough=False)[0].head)[0]
 
 
 def derive(model: HeadModel) -> dict[str, list]:
     """The contents of the tables file."""
-    networks = Networks(sources.locate("models"))
     subjects = []
     for subject in london.subjects():
         if int(subject) % 2:
             images = [read_photo(london.photo(subject, v)).samples for v in london.VIEWS[:3]]
-            found = [_found(networks, image) for image in images]
+            found = [_found(image) for image in images]
             subjects.append((read_landmarks(london.template(subject)), found))
 
     ibug = [ibug_from_template(model, template) for template, _ in subjects]
@@ -171,8 +145,7 @@ def derive(model: HeadModel) -> dict[str, list]:
         edge &= np.linalg.norm(dense[:, None, :2] - model.anchors[27:, :2], axis=2).min(1) > 1.5
         dense[edge], dense[:, 3] = update[edge], update[:, 3]
     rows = {"anchors": model.anchors.astype(float), "189": drawn, "478": dense}
-    rows["bias"] = network_bias(networks)
-    return tables.reference() | {name: value.round(3).tolist() for name, value in rows.items()}
+    return {name: value.round(3).tolist() for name, value in rows.items()}
 
 
 if __name__ == "__main__":

@@ -16,7 +16,8 @@ from facetex.database.database import Database
 from facetex.database.store import describe, entries_from, save_database
 from facetex.datasets.subject import Built, build_subject
 from facetex.errors import DataError, InputError, NoFaceError
-from facetex.fitting.locate import find_landmarks, fit_head
+from facetex.fitting.faces import find_landmarks
+from facetex.fitting.head import fit_head
 from facetex.head.model import HeadModel
 from facetex.io.archive import read_archive, write_archive
 from facetex.io.images import Photo, read_photo
@@ -155,7 +156,7 @@ def _build(model: HeadModel, files: Files) -> tuple[Built | None, list[dict[str,
         try:
             photo = read_photo(path)
             if points:  # Points that belong to another photo must not spoil the joint fit.
-                fit_head([photo], model, find_landmarks(photo, model, landmarks=points))
+                fit_head([photo], model, find_landmarks(photo, landmarks=points))
         except (InputError, NoFaceError) as error:
             skip(str(path), error)
         else:

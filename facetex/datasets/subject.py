@@ -9,7 +9,8 @@ import numpy as np
 from facetex.database.database import Entry, Shot
 from facetex.database.sampling import backdrop_colours, subject_texture
 from facetex.errors import InputError, NoFaceError
-from facetex.fitting.locate import UnfittedPhoto, find_landmarks, fit_head
+from facetex.fitting.faces import UnfittedPhoto, find_landmarks
+from facetex.fitting.head import fit_head
 from facetex.head.model import HeadModel
 from facetex.head.view import View
 from facetex.io.images import Photo, to_bytes
@@ -33,7 +34,7 @@ def build_subject(
     for photo, points in zip(photos, landmarks, strict=True):
         try:
             face = None if points else 1
-            (located[photo],) = find_landmarks(photo, model, landmarks=points, face=face)
+            (located[photo],) = find_landmarks(photo, landmarks=points, face=face)
         except (NoFaceError, InputError) as error:
             skip(photo.name, error)
     while located and not fits:

@@ -17,9 +17,8 @@ from facetex.head.fit import POSE, Fit, SurfacePoints
 from facetex.head.tables import landmark_table
 from facetex.head.view import View
 from facetex.imaging.resample import enlarge
-from facetex.inference.evidence import Evidence, gather_evidence
+from facetex.inference.evidence import Evidence, gather_evidence, working_view
 from facetex.inference.prior import OPPONENT
-from facetex.inference.quality import assessed_evidence
 from facetex.inference.regression import Motion, solve_weights, texture_from
 from facetex.threads import serial_blas
 
@@ -29,8 +28,6 @@ TURN, IDENTITY, EXPRESSION, BEND = 0.15, 0.7, 0.4 * EXPRESSION_SPREAD, 0.5
 """How far the pixels may move the pose in radians, the coefficients, and the residual's."""
 ROUNDS = (0.06, 0.1, 0.2, 0.4), (2, 3, 5, 7)
 """Sigmas in centimetres, and how many rounds each needs."""
-NOISY = 4.5
-"""The landmarks' further sigma, in pixels, for each unit of noise."""
 CELLS_ACROSS = 44
 
 
@@ -40,15 +37,9 @@ def align(view: View, database: Database, *, shared: bool = False) -> Fit:
 
     An identity that is ``shared`` with other views is left as it is.
     """
-    evidence = assessed_evidence(view, database)
-    working = evidence.view
+    working = working_view(view)
+    evidence = gather_evidence(working, database)
     start, ratio = working.fit, view.fit.width / working.fit.width
-    start = replace(
-        start,
-        landmark_sigma_cm=np.hypot(
-            start.landmark_sigma_cm, NOISY * working.roughness / start.camera.scale
-        ),
-    )
     sigma = np.hypot(start.landmark_sigma_cm, LEAST_SIGMA_CM)
     root, bend = _prior_root(start, sigma, shared), np.float32(BEND)
     step = np.zeros(len(root) + start.residual.size, np.float32)

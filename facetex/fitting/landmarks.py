@@ -148,7 +148,10 @@ class LandmarkTerm:
         gram = rows @ rows.T + np.eye(len(rows))
         residual = fit.residual + rows.T @ cho_solve(cho_factor(gram), misses * root[:, None])
         error = np.median(np.linalg.norm(misses[self.known], axis=1)) / self.model.width
-        sigma = np.hypot(np.median(self.noise), 0.3 if self.known.sum() < 20 else 0)
+        sigma = np.hypot(
+            np.median(np.broadcast_to(self.noise, self.known.shape)[self.known]),
+            0.3 if self.known.sum() < 20 else 0,
+        )
         return replace(fit, residual=residual, error=float(error), landmark_sigma_cm=float(sigma))
 
     def _placed(self, yaw: float, weights: np.ndarray) -> tuple[float, Camera]:

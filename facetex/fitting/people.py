@@ -11,95 +11,113 @@ import numpy as np
 from facetex.database.database import Database
 from facetex.errors import InputError
 from facetex.fitting.alignment import align
-from facetex.fitting.locate import Landmarks, find_landmarks, fit_head
+from facetex.fitting.faces import Landmarks, UnfittedPhoto, find_landmarks
+from facetex.fitting.head import fit_head
 from facetex.fitting.shapes import usual_shapes
 from facetex.fitting.store import load_fits
 from facetex.head.fit import Fit
 from facetex.head.view import SHARP_WIDTH, View
+from facetex.io.files import PathLike
 from facetex.io.images import Photo
-
-BOX_SIGMA_CM = 0.55
-"""Centimetres. On a face over 12 px wide, only a box without the networks is vaguer."""
-COARSE_WIDTHS = (8, 14, 26)
+from facetex.networks.restorer import Restoration, restorer
 
 
-def fit_people(
+def fit_people(photos: Sequence[Photo], database: Database, **where: Any) -> list[list[Fit]]:
+    """For each person, one fit a photo. There is one person, unless ``face`` is "all".
+
+    ``where`` is ``landmarks``, ``box``, ``face`` or ``fit``, and perhaps a ``network``. With
+    several photos they are lists with an item for each. With one, several fits are several people.
+    """
+    if where.get("fit") is not None:
+        return _given_fits(photos, database, **where)
+    people = view_people(photos, database, **where)
+    return [[view.in_photo(view.fit) for view in views] for views in people]
+
+
+def view_people(
     photos: Sequence[Photo],
     database: Database,
     *,
     landmarks: Any = None,
     box: Any = None,
     face: Any = None,
-    fit: Fit | Sequence[Fit] | str | os.PathLike[str] | None = None,
-) -> list[list[Fit]]:
-    """For each person, one fit a photo. There is one person, unless ``face`` is "all".
+    fit: Any = None,
+    network: PathLike | None = None,
+    any_profile: bool = False,
+) -> list[tuple[View, ...]]:
+    """As `fit_people`, but each fit is on its photo's crop, as the network restores it.
 
-    With several photos, ``landmarks``, ``box`` and ``fit`` are lists with an item for each. With
-    one photo, several fits are several people.
+    A profile whose outline the head does not fit is an error, unless ``any_profile`` will do.
     """
+    where = {"landmarks": landmarks, "box": box, "face": face}
     if fit is not None:
-        if any(choice is not None for choice in (landmarks, box, face)):
-            raise InputError("a fit says where the face is: give it without landmarks, box or face")
-        if isinstance(fit, str | os.PathLike):
-            fit = load_fits(fit, database.model, photos)
-        if len(photos) == 1 and isinstance(fit, list | tuple) and fit:
-            return [[one] for one in fit]
-        return [_each("fit", fit, len(photos))]
+        people = _given_fits(photos, database, fit=fit, **where)
+        return [tuple(map(partial(_view, network=network), photos, fits)) for fits in people]
     if face == "all" and len(photos) > 1:
         raise InputError("face='all' takes one photo: several photos are views of one person")
-    faces = face if isinstance(face, list | tuple) else [face] * len(photos)
-    choices = [_each(n, v, len(photos)) for n, v in (("landmarks", landmarks), ("box", box))]
+    where["face"] = face if isinstance(face, list | tuple) else [face] * len(photos)
+    choices = zip(*(_each(*option, len(photos)) for option in where.items()), strict=True)
+    find = partial(find_landmarks, network=network, download=database.model.name != "studio")
     located = [
-        find_landmarks(photo, database.model, landmarks=points, box=frame, face=rank)
-        for photo, points, frame, rank in zip(
-            photos, *choices, _each("face", faces, len(photos)), strict=True
-        )
+        find(photo, **dict(zip(where, choice, strict=True)))
+        for photo, choice in zip(photos, choices, strict=True)
     ]
-    usual = partial(usual_shapes, database=database)
-    people = []
-    for seen in zip(*located, strict=True):
-        fits = zip(photos, seen, fit_head(photos, database.model, seen, usual), strict=True)
-        people.append([_refined(*each, database, shared=len(photos) > 1) for each in fits])
-    return people
+    person = partial(_person, photos, database, network, any_profile)
+    return list(map(person, zip(*located, strict=True)))
 
 
-def _refined(photo: Photo, seen: Landmarks, fit: Fit, database: Database, shared: bool) -> Fit:
-    """Given landmarks are used as they are, unless they are too few to tell the shape."""
-    fit = replace(fit, source="given" if seen.given else "detected")
-    if seen.given and len(seen.points) > 5:
-        return fit
-    return aligned(photo, fit, database, shared=shared)
-
-
-def aligned(
-    photo: Photo,
-    fit: Fit,
+def _person(
+    photos: Sequence[Photo],
     database: Database,
-    hidden: np.ndarray | None = None,
-    *,
-    shared: bool = False,
-) -> Fit:
-    """The fit refined against the pixels, unless the face is large enough for its landmarks."""
-    if fit.width >= SHARP_WIDTH and fit.landmark_sigma_cm < 0.1:
-        return fit
-    view = View.of(photo, align_coarse_to_fine(photo, fit, database, hidden), hidden=hidden)
-    return view.in_photo(align(view, database, shared=shared))
+    network: PathLike | None,
+    any_profile: bool,
+    located: Sequence[Landmarks],
+) -> tuple[View, ...]:
+    fitted = partial(
+        fit_head, photos, database.model, usual=partial(usual_shapes, database=database)
+    )
+    try:
+        fits = fitted(located)
+    except UnfittedPhoto:
+        if not any_profile:
+            raise
+        fits = fitted([Landmarks.of(s.restoration) if s.restoration else s for s in located])
+    views = []
+    for photo, seen, fit in zip(photos, located, fits, strict=True):
+        view = _view(photo, replace(fit, source=seen.source), seen.restoration, network)
+        # Given landmarks are used as they are, unless they are too few to tell the shape.
+        if not (seen.given and np.isfinite(seen.points[:, 0]).sum() > 5):
+            view = aligned(view, database, shared=len(photos) > 1)
+        views.append(view)
+    return tuple(views)
 
 
-def align_coarse_to_fine(
-    photo: Photo, fit: Fit, database: Database, hidden: np.ndarray | None = None
-) -> Fit:
-    """A fit from a box alone, brought onto the features from coarse to fine; any other as it is.
+def _view(
+    photo: Photo, fit: Fit, found: Restoration | None = None, network: PathLike | None = None
+) -> View:
+    net = restorer(network)
+    if found is None:
+        found = net.refine(photo, net.run(photo, fit.placement, mirrored=False))
+    return View.restored(photo, fit, net.finest(photo, found))
 
-    A box can miss them by centimetres, which is more than fine pixels can correct.
-    """
-    moved = fit
-    for width in COARSE_WIDTHS if fit.landmark_sigma_cm > BOX_SIGMA_CM else ():
-        if (factor := fit.width / width) > 1.5:
-            view = View.of(photo, moved, hidden=hidden, margin=3 * fit.camera.scale)
-            moved = view.in_photo(align(view.shrunk(factor), database).scaled(factor))
-            moved = replace(moved, landmark_sigma_cm=fit.landmark_sigma_cm)
-    return moved
+
+def aligned(view: View, database: Database, *, shared: bool = False) -> View:
+    """With the fit refined against the pixels, unless the landmarks of a large face suffice."""
+    if view.fit.width >= SHARP_WIDTH and view.fit.landmark_sigma_cm < 0.1:
+        return view
+    return replace(view, fit=align(view, database, shared=shared))
+
+
+def _given_fits(
+    photos: Sequence[Photo], database: Database, *, fit: Any, network: Any = None, **where: Any
+) -> list[list[Fit]]:
+    if any(choice is not None for choice in where.values()):
+        raise InputError("a fit says where the face is: give it without landmarks, box or face")
+    if isinstance(fit, str | os.PathLike):
+        fit = load_fits(fit, database.model, photos)
+    if len(photos) == 1 and isinstance(fit, list | tuple) and fit:
+        return [[one] for one in fit]
+    return [_each("fit", fit, len(photos))]
 
 
 def _each(name: str, value: Any, count: int) -> list[Any]:

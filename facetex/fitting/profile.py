@@ -6,7 +6,7 @@ from facetex.fitting.landmarks import LandmarkTerm
 from facetex.head.fit import Fit
 from facetex.head.model import HeadModel
 from facetex.head.tables import landmark_table
-from facetex.networks.landmarker import profile_side
+from facetex.networks.detector import profile_side
 
 YAW, YAW_SPREAD, TILT_SPREAD = 82, 4, 2.5
 """Degrees: how a profile is turned, and how far it leans toward the camera or away.

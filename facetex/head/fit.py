@@ -15,6 +15,7 @@ from facetex.imaging.camera import Camera
 from facetex.imaging.raster import Raster, rasterise
 from facetex.mesh.bumps import bumps, nearest_distance
 from facetex.mesh.mesh import vertex_normals
+from facetex.networks.canvas import Placement
 
 POSE = 6
 """Pose parameters: three of rotation, the logarithm of scale, two of shift in centimetres."""
@@ -105,6 +106,12 @@ class Fit:
     def width(self) -> float:
         """How many pixels wide the face would be if it faced the camera."""
         return self.camera.scale * self.model.width
+
+    @property
+    def placement(self) -> Placement:
+        """Where the head is in the photo, as the networks take it."""
+        points = landmark_table(self.model, 478).points @ self.vertices
+        return Placement.of(self.camera.project(points)[:, :2])
 
     def raster(self, shape: tuple[int, ...]) -> Raster:
         """The head drawn into an image of this (height, width)."""

@@ -8,11 +8,10 @@ import numpy as np
 from facetex.head.fit import Fit
 from facetex.imaging import formation
 from facetex.imaging.formation import Observation
-from facetex.imaging.jpeg import quantisation_step
-from facetex.imaging.noise import noise_level
 from facetex.imaging.raster import Raster
-from facetex.imaging.resample import blurred, shrink, spread_inward
+from facetex.imaging.resample import blurred, greyed, shrink, spread_inward
 from facetex.io.images import Photo
+from facetex.networks.restorer import Restoration
 
 GRID_WIDTH = 190
 """The depth buffer is refined until the face is this wide: about one pixel a texture sample."""
@@ -22,6 +21,8 @@ OWN_PIXELS_WIDTH = 80
 """From this face width on, a photo holds more than an estimate can."""
 CLEAR = 1.5
 """The backdrop is read this many times the sigma away from the outline, where no face can be."""
+REMAINING_NOISE = 0.4
+"""The share of a photo's noise that is left in the network's cleaned pixels."""
 SAMPLING_WIDTH = 320
 OPEN_MOUTH = 0.25
 """Centimetres between the lips from which the gap shows teeth, of which no example knows."""
@@ -31,9 +32,8 @@ OPEN_MOUTH = 0.25
 class View:
     """``image`` with the ``fit`` on it. Pixels that are not ``usable`` are missing data.
 
-    ``origin`` is where the crop's first pixel lies in the photo. ``noise`` is the deviation of
-    each channel, ``compression`` JPEG's quantisation step, and ``blur`` a Gaussian's, in pixels,
-    beyond the pixel's own square.
+    ``origin`` is where the crop's first pixel lies in the photo, and ``noise`` the deviation of
+    each channel. If there is a ``restoration``, the image is as the network cleaned it.
     """
 
     image: np.ndarray
@@ -42,20 +42,24 @@ class View:
     grey: bool = False
     origin: tuple[int, int] = (0, 0)
     noise: float = 0.0
-    compression: float = 0.0
-    blur: float = 0.0
+    restoration: Restoration | None = None
 
     @classmethod
     def of(
         cls, photo: Photo, fit: Fit, *, hidden: np.ndarray | None = None, margin: float = 3
     ) -> "View":
         """Crop a photo to the head. Transparent pixels and those marked ``hidden`` are unusable."""
-        image, usable, origin = _crop(photo, fit.window(margin), hidden)
-        around = image, usable, origin
-        if fit.width < SHARP_WIDTH:  # A small head has no flat area to tell the noise by.
-            around = _crop(photo, fit.window(margin=20), hidden)
-        levels = noise_level(*around[:2]), quantisation_step(*around)
-        return cls(image, fit.cropped(*origin), usable, photo.grey, origin, *levels)
+        image, usable, origin = photo.crop(fit.window(margin), hidden)
+        return cls(image, fit.cropped(*origin), usable, photo.grey, origin)
+
+    @classmethod
+    def restored(cls, photo: Photo, fit: Fit, found: Restoration) -> "View":
+        """The whole head, less the noise, blur and compression that the network takes out."""
+        windows = np.array([fit.window(3), found.window])
+        image, usable, origin = photo.crop((*windows.min(axis=0)[:2], *windows.max(axis=0)[2:]))
+        image = found.restored(image, usable, origin)
+        image, noise = greyed(image) if photo.grey else image, REMAINING_NOISE * found.noise
+        return cls(image, fit.cropped(*origin), usable, photo.grey, origin, noise, found)
 
     def shrunk(self, factor: float) -> "View":
         """The view box-averaged by ``factor``; itself if that is 1 or less."""
@@ -67,22 +71,26 @@ class View:
             image=shrink(self.image, factor),
             fit=self.fit.scaled(1 / factor),
             usable=shrink(self.usable, factor) > 0.999,
-            noise=self.roughness / factor,
-            compression=0.0,
-            blur=self.blur / factor,
+            noise=self.noise / factor,
+            restoration=None,
         )
 
-    def degraded_by(self, noise: float, blur: float) -> "View":
-        """The same view, and what it has computed, known to have this noise and blur."""
-        view = replace(self)
-        vars(view).update(vars(self) | {"noise": noise, "blur": blur})
-        return view
+    @property
+    def pixel(self) -> float:
+        """How many pixels across make one that the photo really resolves."""
+        return self.restoration.pixel if self.restoration else 1.0
 
     @property
     def window(self) -> tuple[slice, slice]:
         """Where the crop lies in its photo."""
         (left, top), (height, width) = self.origin, self.usable.shape
         return np.s_[top : top + height, left : left + width]
+
+    @property
+    def box(self) -> tuple[int, int, int, int]:
+        """The crop's left, top, right and bottom in its photo."""
+        rows, columns = self.window
+        return columns.start, rows.start, columns.stop, rows.stop
 
     def in_photo(self, fit: Fit) -> Fit:
         """A fit on the crop, as a fit on the whole photo."""
@@ -91,11 +99,6 @@ class View:
     def paint(self, values: np.ndarray) -> np.ndarray:
         """Per-vertex values as an image of the crop, zero beside the head."""
         return shrink(self.raster.paint(values), self.refinement)
-
-    @property
-    def roughness(self) -> float:
-        """The white noise that noise and compression together amount to."""
-        return float(np.hypot(self.noise, 1.1 * self.compression))
 
     @property
     def refinement(self) -> int:
@@ -156,16 +159,3 @@ class View:
         )
         facing = mesh.to_samples(fit.camera.facing(fit.normals).clip(0))
         return values[:, :3], seen * facing * np.clip(values[:, 3] / 0.3 - 0.4, 0, 1)
-
-
-def _crop(
-    photo: Photo, window: tuple[int, int, int, int], hidden: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray, tuple[int, int]]:
-    """The part of a window that is in the photo: its pixels, which are usable, and its corner."""
-    last = np.array(photo.shape[::-1]) - 1
-    left, top = np.clip(window[:2], 0, last).tolist()
-    right, bottom = np.clip(window[2:], (left + 1, top + 1), last + 1).tolist()
-    usable = photo.opacity(left, top, right, bottom) > 0.5
-    if hidden is not None:
-        usable &= ~hidden[top:bottom, left:right]
-    return photo.region(left, top, right, bottom), usable, (left, top)

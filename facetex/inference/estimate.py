@@ -26,6 +26,10 @@ class Estimate(ABC):
     def texture(self, view: int = 0) -> np.ndarray:
         """The whole ``(F, 3)`` texture, in the colours of one of the views."""
 
+    def mean_texture(self) -> np.ndarray:
+        """The first view's texture of least error: with no borrowed detail, and not a draw."""
+        return self.texture()
+
     @property
     def selection(self) -> "Selection | None":
         """The patches that belief propagation chose, if it ran."""
@@ -37,14 +41,9 @@ class Estimate(ABC):
         return 0.0
 
     @property
-    def degradation(self) -> tuple[float, float]:
-        """The first view's noise, as a deviation, and its Gaussian blur in pixels."""
-        return 0.0, 0.0
-
-    @property
-    def outliers(self) -> np.ndarray:
-        """A coarse image of the first view: from 0 to 1, how far the texture fails there."""
-        return np.zeros((1, 1), np.float32)
+    def misfit(self) -> np.ndarray | None:
+        """A coarse image of the first view: how badly the texture explains it, if that is known."""
+        return None
 
     def vertex_colours(self, view: int = 0, *, lit: bool = True) -> np.ndarray | None:
         """``(N, 3)`` with or without a view's own light; None if light is not estimated."""

@@ -5,7 +5,6 @@ e is what no example explains: short-range misfit, sensor noise, and the backdro
 
 from dataclasses import dataclass, field
 
-import cv2
 import numpy as np
 from numba import njit
 from scipy import sparse
@@ -14,21 +13,20 @@ from facetex.database.database import Database
 from facetex.errors import NoFaceError
 from facetex.head.view import View
 from facetex.imaging.formation import Observation
-from facetex.imaging.jpeg import rounding_covariance
 from facetex.imaging.resample import blurred
 from facetex.inference.costs import degraded_examples
 from facetex.inference.normalisation import Normalisation, normalise
 from facetex.inference.prior import LIGHTS, OPPONENT, lattice, light_features
 from facetex.mesh.mesh import kernel_arrays
 
+WORKING_WIDTH = 64
+"""Larger faces are averaged down to this width or less: the examples predict nothing finer."""
 MISFIT, MISFIT_REACH, GRAIN = 0.016, 0.8, 0.004
 """At the usual contrast: the misfit's size, its reach in pixels, and the part that has none."""
 CHANNELS = np.array([1, 0.4, 0.4], np.float32)
 """The misfit in brightness and in the two colour differences."""
 BACKDROP, BACKDROP_CHANNELS = (0.1, 0.4), np.array([1, 0.15, 0.15], np.float32)
 """The least sigma about what lies behind the outline: turned, and frontal, when hair does."""
-USUAL = (3.5, 0.85)
-"""χ² per value for a face like the examples, in profile and from the front, as they were lit."""
 OFF_FACE = 1.0
 """How much more misfit the ears, neck and hairline have."""
 OUTLYING = 4.0
@@ -42,7 +40,6 @@ class Evidence:
     Attributes
     ----------
     inner : ``(n,)``, how wholly each pixel shows the narrow face.
-    sharp : ``(n, 3, K)``, the examples as the view would show them without its blur.
     misfit, outlier_scale : ``(n,)``, the usual size of e's short-range part, and its factor.
     variance : ``(n, 3)``, that of the independent part of e, noise aside.
     dual : ``(n, 3)``, the last solution, from which the next one starts.
@@ -51,7 +48,6 @@ class Evidence:
     view: View
     seen: Observation
     inner: np.ndarray
-    sharp: np.ndarray
     normalisation: Normalisation
     level: np.ndarray
     residual: np.ndarray
@@ -86,8 +82,8 @@ class Evidence:
 
     @property
     def independent(self) -> np.ndarray:
-        """The variance of each value's own error, as if compression's were so too. ``(n, 3)``."""
-        return self.variance + np.float32(self.view.noise**2 + 2 * self.view.compression**2)
+        """The variance of each value's own error. ``(n, 3)``."""
+        return self.variance + np.float32(self.view.noise**2)
 
     def draw_error(self, random: np.random.Generator) -> np.ndarray:
         """A draw of e. White noise blurred by σ is correlated over σ·√2. ``(n, 3)``."""
@@ -97,47 +93,29 @@ class Evidence:
 
     def unexplained(self, dual: np.ndarray) -> np.ndarray:
         """The covariance of e, times ``dual``."""
-        view = self.view
-        out = self._misfit_of(dual) + (self.variance + np.float32(view.noise**2)) * dual
-        if view.compression:
-            out += rounding_covariance(self.on_grid(dual), view.compression, view.origin)[
-                self.index
-            ]
-        return out
+        return self._misfit_of(dual) + self.independent * dual
 
-    def covariance(
-        self, rows: np.ndarray, prior: np.ndarray, channels: int = 3, reach: float = 0.0
-    ) -> np.ndarray:
-        """The covariance of a few pixels, less `independent`, a channel after the other.
-
-        ``reach`` is a blur that the misfit has undergone.
-        """
+    def covariance(self, rows: np.ndarray, prior: np.ndarray) -> np.ndarray:
+        """The covariance of a few pixels, less `independent`, a channel after the other."""
         windows, count = self.windows[rows], len(rows)
-        features = self.features[rows, :channels].swapaxes(0, 1).reshape(channels * count, -1)
-        matrix = (features @ features.T).reshape(channels, count, channels, count)
+        features = self.features[rows].swapaxes(0, 1).reshape(3 * count, -1)
+        matrix = (features @ features.T).reshape(3, count, 3, count)
         matrix *= (windows @ (windows @ prior).T)[:, None]
-        variance = np.float32(MISFIT_REACH**2 + 2 * reach**2)
-        x, y = self.seen.pixels[rows].T.astype(np.float32)
-        size = (self.misfit * self.outlier_scale)[rows] * np.float32(MISFIT_REACH) / variance**0.5
-        misfit = np.exp(
-            ((x[:, None] - x) ** 2 + (y[:, None] - y) ** 2).clip(0, 30 * variance) / (-2 * variance)
-        )
-        misfit *= np.outer(size, size)
-        for channel in range(channels):
-            matrix[channel, :, channel] += CHANNELS[channel] ** 2 * misfit
+        x, y = self.seen.pixels[rows].T.astype(np.float32) / np.float32(MISFIT_REACH)
+        misfit = np.exp(-((x[:, None] - x) ** 2 + (y[:, None] - y) ** 2).clip(0, 30) / 2)
+        for channel, size in enumerate(self._misfit_size[rows].T):
+            matrix[channel, :, channel] += misfit * np.outer(size, size)
         return matrix.reshape(len(features), -1)
 
-    def reweigh(self) -> bool:
-        """Raise ``outlier_scale`` where the solution left more misfit than usual; True if it did.
+    @property
+    def excess(self) -> np.ndarray:
+        """The squared misfit that the last solution left, over the usual. ``(n,)``."""
+        return ((self._misfit_of(self.dual) / CHANNELS) ** 2).sum(axis=1) / self.misfit**2
 
-        It rises everywhere for a face that is unlike the examples as a whole.
-        """
-        excess = ((self._misfit_of(self.dual) / CHANNELS) ** 2).sum(axis=1) / self.misfit**2
-        before, local = self.outlier_scale, blurred(self.on_grid(excess), 1.0)[self.index]
-        usual = np.interp(self.view.fit.camera.frontality**2, (0, 1), USUAL)
-        strange = np.average((self.dual * self.residual).mean(axis=1), weights=self.inner) / usual
-        everywhere = max(1.0, float(before.min() * max(strange, 0.1) ** 0.7))
-        self.outlier_scale = np.sqrt(np.maximum(local / np.float32(OUTLYING), everywhere**2))
+    def reweigh(self) -> bool:
+        """A step of iteratively reweighted least squares; True if it changed the weights much."""
+        before, local = self.outlier_scale, blurred(self.on_grid(self.excess), 1.0)[self.index]
+        self.outlier_scale = np.sqrt(np.maximum(local / np.float32(OUTLYING), 1))
         self.dual = self.dual * (before / self.outlier_scale)[:, None] ** 2
         return bool((np.abs(self.outlier_scale - before) > 0.3 * before).mean() > 0.01)
 
@@ -151,8 +129,13 @@ class Evidence:
         return size * spread * np.float32(2 * np.pi * MISFIT_REACH**2)
 
 
-def gather_evidence(view: View, database: Database, like: Evidence | None = None) -> Evidence:
-    """Degrade and normalise the examples for one view; ``like`` is the same at another blur."""
+def working_view(view: View) -> View:
+    """The view at its true resolution, or at most `WORKING_WIDTH` wide."""
+    return view.shrunk(view.pixel * np.ceil(view.fit.width / view.pixel / WORKING_WIDTH))
+
+
+def gather_evidence(view: View, database: Database) -> Evidence:
+    """Degrade and normalise the examples for one view."""
     grid, count, seen = lattice(database.model), len(database), view.pooled
     traits = seen.operator @ grid.traits
     seen, traits = seen.where(near := traits[:, 4] > 0.003), traits[near]
@@ -162,8 +145,7 @@ def gather_evidence(view: View, database: Database, like: Evidence | None = None
     if inner.sum() < 1:
         raise NoFaceError("no whole pixel shows the face: it is too small, hidden or outside")
 
-    sharp = degraded_examples(seen, database.examples) if like is None else like.sharp
-    degraded = _blurred_rows(sharp, seen, view.usable.shape, view.blur) if view.blur else sharp
+    degraded = degraded_examples(seen, database.examples)
     colours = normalise(seen.colours, degraded, inner)
     level = (inner @ seen.colours / inner.sum()) @ OPPONENT.T
     features = np.empty((len(cover), 3, count + LIGHTS), np.float32)
@@ -177,23 +159,10 @@ def gather_evidence(view: View, database: Database, like: Evidence | None = None
     least = np.interp(view.fit.camera.frontality, (0.85, 1), BACKDROP)
     border = (1 - cover) * np.hypot(least, 2 * sigma[:, None]) * BACKDROP_CHANNELS
     variance = (GRAIN * contrast * CHANNELS) ** 2 + border**2 + (gape[:, None] / 2) ** 2 + 2e-6
-    windows = seen.operator @ grid.windows if like is None else like.windows
+    windows = seen.operator @ grid.windows
     residual, misfit, variance = (part.astype(np.float32) for part in (residual, misfit, variance))
     model = colours, level, residual, features, windows
-    return Evidence(view, seen, inner, sharp, *model, misfit, variance, np.ones_like(misfit))
-
-
-def _blurred_rows(
-    values: np.ndarray, seen: Observation, shape: tuple[int, ...], sigma: float
-) -> np.ndarray:
-    """Blur per-pixel rows over the image, among the pixels that are there."""
-    offsets = np.arange(-int(2.5 * sigma + 1), int(2.5 * sigma + 1) + 1)
-    taps = list(cv2.getGaussianKernel(len(offsets), sigma).ravel())
-    y, x = (sparse.diags_array(taps, offsets=offsets, shape=(n + len(taps),) * 2) for n in shape)
-    index = seen.pixels[:, 1] * x.shape[0] + seen.pixels[:, 0]
-    matrix = sparse.kron(y, x, format="csr").astype(np.float32)[index][:, index]
-    matrix = sparse.diags_array(1 / matrix.sum(axis=1)) @ matrix
-    return (matrix @ values.reshape(len(values), -1)).reshape(values.shape)
+    return Evidence(view, seen, inner, *model, misfit, variance, np.ones_like(misfit))
 
 
 @njit(cache=True, nogil=True, fastmath=True)

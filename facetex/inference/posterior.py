@@ -9,12 +9,12 @@ import numpy as np
 from facetex.database.database import Database
 from facetex.errors import InputError
 from facetex.head.view import View
+from facetex.imaging.resample import blurred
 from facetex.inference import regression
 from facetex.inference.costs import observation_costs
 from facetex.inference.estimate import Estimate
-from facetex.inference.evidence import Evidence
+from facetex.inference.evidence import Evidence, gather_evidence, working_view
 from facetex.inference.normalisation import normalise
-from facetex.inference.quality import assessed_evidence
 from facetex.inference.selection import Selection, check_weights, choose
 from facetex.mesh.mesh import interpolation
 from facetex.mesh.stitch import smoothed
@@ -24,8 +24,6 @@ DETAIL = 0.85
 CANDIDATES, PROBE_STEP, OVERLAP_STEP = 16, 17, 7
 """The mean is smooth, so patches are compared with it, and with each other, at few vertices."""
 DETAIL_ROUNDS = 6
-FALLBACK = 0.65
-"""How fast the face gives way to the interpolation where the examples fail to explain it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,15 +65,15 @@ class Solution:
 
 @dataclass(frozen=True, eq=False)
 class Posterior(Estimate):
-    """A `Solution` with a ``strength`` of fine detail. Its first view was given ``width`` wide."""
+    """A `Solution` with a ``strength`` of fine detail, and perhaps one ``drawn`` around it."""
 
     solution: Solution
     strength: float
-    width: float
+    drawn: Solution | None = None
 
     @serial_blas()
     def texture(self, view: int = 0) -> np.ndarray:
-        solution = self.solution
+        solution = self.drawn or self.solution
         own, first = solution.evidence[view], solution.evidence[0]
         mean = solution.mean
         if view:
@@ -85,24 +83,23 @@ class Posterior(Estimate):
         gain = own.normalisation.deviation / first.normalisation.deviation
         return (mean + np.float32(self.detail) * gain * solution.fine_detail).clip(0, 1)
 
+    def mean_texture(self) -> np.ndarray:
+        return self.solution.mean.clip(0, 1)
+
     @property
     def selection(self) -> Selection:
-        return self.solution.selection
+        return (self.drawn or self.solution).selection
 
     @property
     def detail(self) -> float:
         return self.strength
 
     @property
-    def degradation(self) -> tuple[float, float]:
-        working = self.solution.evidence[0].view
-        ratio = self.width / working.fit.width
-        return working.roughness * ratio, working.blur * ratio
-
-    @property
-    def outliers(self) -> np.ndarray:
+    def misfit(self) -> np.ndarray:
         evidence = self.solution.evidence[0]
-        return evidence.on_grid(1 - evidence.outlier_scale**-FALLBACK)
+        excess, usual = evidence.excess, np.average(evidence.excess, weights=evidence.inner)
+        around = blurred(evidence.on_grid(excess - usual), 1.2) + usual
+        return (usual * np.sqrt(around.clip(0) + 0.3)).astype(np.float32)
 
     def vertex_colours(self, view: int = 0, *, lit: bool = True) -> np.ndarray:
         database, weights = self.solution.database, self.solution.weights[view].copy()
@@ -114,7 +111,7 @@ class Posterior(Estimate):
 
     def sample(self, seed: int) -> "Posterior":
         weights = regression.sample_weights(self.solution.evidence, self.solution.database, seed)
-        return replace(self, solution=replace(self.solution, weights=tuple(weights)))
+        return replace(self, drawn=replace(self.solution, weights=tuple(weights)))
 
 
 @serial_blas()
@@ -126,7 +123,6 @@ def solve_posterior(
     alpha: float = 0.02,
     iterations: int = 10,
     symmetry: float = 0.1,
-    blur: float | None = None,
     seed: int | None = None,
 ) -> Posterior:
     """Estimate the texture from all the views.
@@ -135,17 +131,16 @@ def solve_posterior(
     ----------
     detail : from 0, the least error, to 1, where the finest scales are wholly real patches.
     alpha, iterations, symmetry : for the belief propagation that chooses those patches.
-    blur : the views' Gaussian blur in pixels; by default it is estimated from each.
     seed : if given, draw one plausible texture in place of the most probable.
     """
-    check_weights(alpha=alpha, symmetry=symmetry, blur=blur or 0, seed=seed or 0)
+    check_weights(alpha=alpha, symmetry=symmetry, seed=seed or 0)
     detail = _checked_detail(detail)
     if database.patches.mirror is None:
         symmetry = 0
-    evidence = [assessed_evidence(view, database, blur) for view in views]
+    evidence = [gather_evidence(working_view(view), database) for view in views]
     weights = regression.solve_robustly(evidence, database)
     solution = Solution(database, tuple(evidence), tuple(weights), alpha, iterations, symmetry)
-    solved = Posterior(solution, detail, views[0].fit.width)
+    solved = Posterior(solution, detail)
     return solved if seed is None else solved.sample(int(seed))
 
 

@@ -59,6 +59,18 @@ class Photo:
         columns = np.arange(x0, x1).clip(0, self.shape[1] - 1)
         return _to_float(self.samples.take(rows, axis=0).take(columns, axis=1))
 
+    def crop(
+        self, window: Sequence[int], hidden: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray, tuple[int, int]]:
+        """The part of a window that is in the photo: pixels, which are usable, and its corner."""
+        last = np.array(self.shape[::-1]) - 1
+        left, top = np.clip(window[:2], 0, last).tolist()
+        right, bottom = np.clip(window[2:], (left + 1, top + 1), last + 1).tolist()
+        usable = self.opacity(left, top, right, bottom) > 0.5
+        if hidden is not None:
+            usable &= ~hidden[top:bottom, left:right]
+        return self.region(left, top, right, bottom), usable, (left, top)
+
     def opacity(self, x0: int, y0: int, x1: int, y1: int) -> np.ndarray:
         """Float32 alpha of shape ``(y1 - y0, x1 - x0)``. Beyond the frame it is zero."""
         opacity = np.zeros((y1 - y0, x1 - x0), np.float32)

@@ -1,1 +1,1 @@
-"""The networks that look at a photo: the face detector and the landmarker."""
+"""The networks that look at a photo: the face detector, the landmarker, and facetex's own."""

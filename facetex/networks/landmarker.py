@@ -1,216 +1,62 @@
-"""Find faces (YuNet) and their 478 landmarks (MediaPipe's network), both through OpenCV."""
+"""The 478 landmarks of a sharp face, by MediaPipe's network through OpenCV."""
 
 import zipfile
-from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from threading import Lock
 
 import cv2
 import numpy as np
 
-from facetex.errors import quiet_opencv
-from facetex.networks.bias import unbiased
-from facetex.networks.canvas import MIRROR
+from facetex.io import sources
+from facetex.networks.canvas import MIRROR, Placement
+from facetex.networks.detector import warped
 
 CROP = 256
-TILE, TILE_OVERLAP = 1280, 160
-SMALLEST_FACE = 10
-SURE = 0.9
-"""The detector passes this score on an upright face, and next to never on a tilted one."""
-SEARCHES = (((0,), np.inf, 0.6), ((45, -45, 90, -90, 180), 700, 0.85))
-"""The tilts in degrees, the longest side to which the photo is zoomed, and the least score."""
-NARROWEST_EYES = 0.43
-"""Eyes that are closer than this share of their height above the mouth mean a profile."""
-SURROUND = (40, 40, 40)
-"""What the networks see beyond the photo. Repeating the edge would hide a tightly cropped face."""
+LEFT_EYE_CORNER, RIGHT_EYE_CORNER = 33, 263
 
 
-@dataclass(frozen=True, eq=False)
-class Detection:
-    """A face: its ``centre`` and ``size`` in pixels, five ``points``, the detector's score."""
-
-    centre: np.ndarray
-    size: float
-    points: np.ndarray
-    score: float
-
-    @classmethod
-    def in_box(cls, x: float, y: float, width: float, height: float) -> "Detection":
-        """An upright face that fills a box, from the forehead to the chin."""
-        usual = np.array([[0.28, 0.39], [0.72, 0.39], [0.5, 0.58], [0.33, 0.74], [0.67, 0.74]])
-        centre = np.array([x + width / 2, y + height / 2]) - 0.5
-        size = max(width, height)
-        return cls(centre, size, centre + (usual - 0.5) * (min(width, size / 1.3), size), 1.0)
-
-    @property
-    def roll(self) -> float:
-        """The tilt in radians, from the line between the eyes and the mouth."""
-        down = self.points[3:].mean(axis=0) - self.points[:2].mean(axis=0)
-        return float(np.arctan2(-down[0], down[1]))
-
-
-def profile_side(points: np.ndarray) -> int:
-    """From the detector's five points: 1 for a profile that looks right, -1 left, else 0."""
-    eye, other, nose, *mouth = points @ (1, 1j)
-    across = (np.mean(mouth) - (eye + other) / 2) / 1j
-    if abs(across) == 0 or ((other - eye) / across).real > NARROWEST_EYES:
-        return 0
-    return int(np.sign(((nose - eye) / across + (nose - other) / across).real))
-
-
-class Networks:
-    """Both networks, loaded from a folder. Images are RGB: uint8, uint16, or float in [0, 1]."""
+class Landmarker:
+    """The network, loaded from a folder. Images are RGB: uint8, uint16, or float in [0, 1]."""
 
     def __init__(self, folder: Path) -> None:
-        quiet_opencv()
-        weights = np.fromfile(folder / "face_detection_yunet_2023mar.onnx", np.uint8)
-        self._detector = cv2.FaceDetectorYN.create(
-            "onnx", weights, np.empty(0, np.uint8), (320, 320), 0.5
-        )
         with zipfile.ZipFile(folder / "face_landmarker.task") as task:
             weights = np.frombuffer(task.read("face_landmarks_detector.tflite"), np.uint8)
         self._mesh = cv2.dnn.readNetFromTFLite(weights)
         self._lock = Lock()
 
-    def detect(self, image: np.ndarray, *, thorough: bool = True) -> list[Detection]:
-        """The faces, largest first.
-
-        The search goes from coarse to fine, and tries tilted copies if it finds nothing upright.
-        If ``thorough`` it goes two levels past the first find, to count smaller faces too.
-        """
-        longest = max(image.shape[:2])
-        for tilts, limit, least in SEARCHES:
-            faces: list[Detection] = []
-            patience, zoom = 2 * thorough, min(160 / longest, 5)
-            while patience >= 0 and zoom * longest < limit:
-                found = [face for tilt in tilts for face in self._scan(image, zoom, tilt)]
-                for face in sorted(found, key=lambda face: -face.score):
-                    if not self._is_new(face, faces):
-                        continue
-                    face = self._levelled(image, face)
-                    if face.score > least and self._is_new(face, faces):
-                        faces += [face] * self._is_face(image, face)
-                patience -= bool(faces)
-                if zoom * SMALLEST_FACE > (60 if longest < 400 and not faces else 14):
-                    break
-                zoom *= 2
-            if faces:
-                return sorted(faces, key=lambda face: -face.size)
-        return []
-
-    def landmarks(
-        self, image: np.ndarray, face: Detection, *, corrected: bool = True
-    ) -> tuple[np.ndarray, float]:
+    def landmarks(self, image: np.ndarray, head: Placement) -> tuple[np.ndarray, float]:
         """The ``(478, 2)`` landmarks and the network's logit that a face is there.
 
         A first pass centres the crop; the result is the mean of that crop's and its mirror's.
         """
-        points, _ = self.run(image, face.centre, 1.5 * face.size, face.roll)
-        across = (points[263] - points[33]) @ (1, 1j)
-        level = (points @ (1, 1j)) * abs(across) / across
+        points, _ = self._run(image, head.centre, 1.9 * head.across)
+        across = (points[RIGHT_EYE_CORNER] - points[LEFT_EYE_CORNER]) @ (1, 1j)
+        across /= abs(across)
+        level = (points @ (1, 1j)) / across
         low, high = (complex(f(level.real), f(level.imag)) for f in (np.min, np.max))
-        middle = (low + high) / 2 * across / abs(across)
         side = 1.5 * max((high - low).real, (high - low).imag)
-        crop = image, np.array([middle.real, middle.imag]), side, float(np.angle(across))
-        (plain, first), (flipped, second) = self.run(*crop), self.run(*crop, flip=True)
-        points = (plain + flipped[MIRROR]) / 2
-        return unbiased(points) if corrected else points, (first + second) / 2
+        crop = image, (low + high) / 2 * across, side * across
+        (plain, first), (flipped, second) = self._run(*crop), self._run(*crop, flip=True)
+        return (plain + flipped[MIRROR]) / 2, (first + second) / 2
 
-    def steadied(self, image: np.ndarray, face: Detection) -> Detection | None:
-        """A face detected again in a close crop and in its mirror image, which places it better."""
-        found, step = [], face.size / 90
-        for flip, order in ((1, [0, 1, 2, 3, 4]), (-1, [1, 0, 2, 4, 3])):
-            axes = np.diag([flip * step, step])
-            origin = face.centre - axes @ np.full(2, 63.5)
-            near = self._scan(_warp(image, axes, origin, (128, 128)), 1, 0)
-            for seen in sorted(near, key=lambda seen: np.linalg.norm(seen.centre - 64))[:1]:
-                found.append((seen.points[order] @ axes + origin, seen.score))
-        if not found:
-            return None
-        points, scores = zip(*found, strict=True)
-        return Detection(face.centre, face.size, np.mean(points, axis=0), min(scores))
-
-    def run(
-        self, image: np.ndarray, centre: np.ndarray, side: float, roll: float, *, flip: bool = False
+    def _run(
+        self, image: np.ndarray, centre: complex, side: complex, *, flip: bool = False
     ) -> tuple[np.ndarray, float]:
-        """One pass of the landmark network over a square crop."""
-        cos, sin = side / CROP * np.cos(roll), side / CROP * np.sin(roll)
-        axes = np.array([[cos, -sin], [sin, cos]]) * (-1 if flip else 1, 1)
-        origin = centre - axes @ np.full(2, (CROP - 1) / 2)
-        blob = _warp(image, axes, origin, (CROP, CROP)).transpose(2, 0, 1)[None]
+        """One pass over a square crop."""
+        axes = np.array([[side.real, -side.imag], [side.imag, side.real]]) / CROP
+        axes *= (-1 if flip else 1, 1)
+        origin = (centre.real, centre.imag) - axes @ np.full(2, (CROP - 1) / 2)
+        blob = warped(image, axes, origin, (CROP, CROP)).transpose(2, 0, 1)[None]
         with self._lock:
             self._mesh.setInput(blob.astype(np.float32, order="C") / 255)
             points, presence = self._mesh.forward(["Identity", "Identity_1"])
         return (points.reshape(-1, 3)[:, :2] - 0.5) @ axes.T + origin, float(presence.item())
 
-    def _scan(self, image: np.ndarray, zoom: float, tilt: float) -> Iterator[Detection]:
-        """Run the detector over the zoomed and tilted image, with a margin, a tile at a time."""
-        cos, sin = np.cos(np.radians(tilt)), np.sin(np.radians(tilt))
-        axes, size = np.array([[cos, -sin], [sin, cos]]) / zoom, np.array(image.shape[1::-1])
-        canvas = np.abs(np.linalg.inv(axes)) @ size + 64
-        corner = (size - 1) / 2 - axes @ (canvas - 1) / 2
-        for top in range(0, max(1, int(canvas[1]) - TILE_OVERLAP), TILE - TILE_OVERLAP):
-            for left in range(0, max(1, int(canvas[0]) - TILE_OVERLAP), TILE - TILE_OVERLAP):
-                width, height = (np.minimum(canvas - (left, top) + 31, TILE) // 32 * 32).astype(int)
-                origin = corner + axes @ (left, top)
-                tile = cv2.cvtColor(_warp(image, axes, origin, (width, height)), cv2.COLOR_RGB2BGR)
-                with self._lock:
-                    self._detector.setInputSize((width, height))
-                    rows = self._detector.detect(tile)[1]
-                for row in () if rows is None else rows:
-                    spots = np.vstack([row[:2] + row[2:4] / 2, row[4:14].reshape(5, 2)])
-                    spots = (spots - 0.5) @ axes.T + origin
-                    if ((spots[0] > -1) & (spots[0] < size)).all():
-                        yield Detection(spots[0], row[2:4].max() / zoom, spots[1:], float(row[14]))
 
-    def _levelled(self, image: np.ndarray, face: Detection) -> Detection:
-        """The face at its true tilt. The detector finds tilted faces, but calls them upright."""
-        if face.score > SURE:
-            return face
-        best = face
-        for tilt in np.radians([0, 45, -45, 90, -90, 135, -135, 180]):
-            axes = np.array([[np.cos(tilt), -np.sin(tilt)], [np.sin(tilt), np.cos(tilt)]])
-            axes *= (step := face.size / 60)
-            origin = face.centre - axes @ np.full(2, 47.5)
-            for seen in self._scan(_warp(image, axes, origin, (96, 96)), 1, 0):
-                if seen.score > max(best.score, SURE) and np.linalg.norm(seen.centre - 47.5) < 24:
-                    centre, points = (p @ axes.T + origin for p in (seen.centre, seen.points))
-                    best = Detection(centre, seen.size * step, points, seen.score)
-        return best
-
-    def _is_face(self, image: np.ndarray, face: Detection) -> bool:
-        """A doubtful detection needs the second network's agreement."""
-        fills_the_frame = face.size > 0.7 * max(image.shape[:2])
-        # That network knows no profiles, and doubts a thumbnail that shows nothing but the face.
-        if face.score > (0.75 if profile_side(face.points) else 0.8 if fills_the_frame else 0.85):
-            return True
-        return self.run(image, face.centre, 1.5 * face.size, face.roll)[1] > 0
-
-    @staticmethod
-    def _is_new(face: Detection, known: list[Detection]) -> bool:
-        return all(
-            np.linalg.norm(face.centre - other.centre) > 0.4 * max(face.size, other.size)
-            for other in known
-        )
+def landmarker() -> Landmarker:
+    """The landmarker, which is downloaded on first use."""
+    return _loaded(sources.locate("models"))
 
 
-def _warp(
-    image: np.ndarray, axes: np.ndarray, origin: np.ndarray, size: tuple[int, int]
-) -> np.ndarray:
-    """The 8-bit image whose pixel p shows ``origin + axes @ p``, reading only what it needs."""
-    corners = origin + np.array([[0, 0], [0, 1], [1, 0], [1, 1]]) * size @ axes.T
-    last = np.array(image.shape[1::-1]) - 1
-    low = np.clip(corners.min(axis=0) - 3, 0, last).astype(int)
-    high = np.clip(corners.max(axis=0) + 3, 0, last).astype(int) + 1
-    part = image[low[1] : high[1], low[0] : high[0]]
-    shrink = max(1, min(int(np.linalg.norm(axes[0]) + 0.3), *part.shape[:2]))
-    if shrink > 1:
-        height, width = part.shape[0] // shrink, part.shape[1] // shrink
-        part = part[: height * shrink, : width * shrink]
-        part = cv2.resize(part, (width, height), interpolation=cv2.INTER_AREA)
-    if part.dtype != np.uint8:
-        part = cv2.convertScaleAbs(part, alpha=255 / 65535 if part.dtype == np.uint16 else 255)
-    matrix = np.column_stack([axes, origin - low - (shrink - 1) / 2]) / shrink
-    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(part, matrix, size, flags=flags, borderValue=SURROUND)
+_loaded = cache(Landmarker)

@@ -1,8 +1,8 @@
 """facetex's own network: a sharper picture of a head, its landmarks, and what covers it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from pathlib import Path
 from threading import Lock
 
@@ -10,7 +10,10 @@ import cv2
 import numpy as np
 from scipy.special import expit
 
-from facetex.errors import DataError
+from facetex.errors import DataError, quiet_opencv
+from facetex.imaging.grid import thumbnail
+from facetex.imaging.reconcile import reconcile
+from facetex.imaging.resample import enlarge, shrink
 from facetex.io.files import PathLike
 from facetex.io.images import Photo
 from facetex.networks.canvas import (
@@ -24,6 +27,7 @@ from facetex.networks.canvas import (
     Placement,
     decode,
     encode,
+    pull_push,
 )
 
 WEIGHTS = Path(__file__).with_name("restorer.onnx")
@@ -31,6 +35,11 @@ REACH = 1.5
 """Face widths from a head's centre to the corners of its canvas."""
 SETTLED = 0.07
 """A head is placed well enough once a pass moves it by less than this many face widths."""
+ENLARGED, ZOOM_FROM = 0.8, 38
+"""Under this share of its width, a face's resolution suggests an enlargement; and the resolution
+from which the zoomed canvas is better."""
+CLEAN = 2 / 255
+"""At this noise the pixels and the network's picture of them are trusted alike."""
 _MIRRORED_POINTS = [POINTS.tolist().index(point) for point in MIRROR[POINTS]]
 
 
@@ -49,6 +58,7 @@ class Restoration:
     face_logit : positive if this is a face, about upright on the canvas.
     resolution : the face width in pixels that the photo really resolves, up to the canvas's.
     noise : how far the pixels are from box averages of the scene: noise, blur and JPEG, as an RMS.
+    pixel : if the photo is an enlarged thumbnail, by how much.
     """
 
     head: Placement
@@ -62,6 +72,7 @@ class Restoration:
     face_logit: float
     resolution: float
     noise: float
+    pixel: float = 1.0
 
     def onto(
         self,
@@ -79,6 +90,30 @@ class Restoration:
         return Canvas(head.width, (shape[0], shape[1]), head.centre).sample(values, turned)
 
     @property
+    def window(self) -> tuple[int, int, int, int]:
+        """Left, top, right and bottom of the pixels under the canvas; they may leave the photo."""
+        height, width = self.canvas.shape
+        corners = self.canvas.matrix(self.head) @ [[0, width] * 2, [0, 0, height, height], [1] * 4]
+        (left, top), (right, bottom) = corners.min(axis=1), corners.max(axis=1) + 2
+        return int(left), int(top), int(right), int(bottom)
+
+    def restored(
+        self, image: np.ndarray, usable: np.ndarray, origin: tuple[int, int], zoom: int = 1
+    ) -> np.ndarray:
+        """The photo's crop from ``origin``, ``zoom`` times as large, with this head restored.
+
+        It agrees with the pixels that are ``usable``, as far as they are clean.
+        """
+        plain = enlarge(pull_push(image, usable), zoom)
+        onto = partial(self.onto, shape=plain.shape, origin=origin, scale=zoom)
+        # A face that shows more than the canvas holds keeps its own finest detail.
+        finer = self.head.width / self.pixel > self.canvas.face_width
+        change = onto(self.picture - self.base) if finer else onto(self.picture) - plain
+        picture = plain + onto(self.opacity)[..., None] * change
+        averages, trust = shrink(picture, zoom), 1 / (1 + (self.noise / CLEAN) ** 2)
+        return reconcile(picture, averages + np.float32(trust) * (image - averages), usable)
+
+    @property
     def opacity(self) -> np.ndarray:
         """1 over the head, falling to 0 at the canvas's edge."""
         ramps = (np.minimum(at, at[::-1]) for at in map(np.arange, self.canvas.shape))
@@ -90,6 +125,7 @@ class Restorer:
     """The network, run through OpenCV. `restorer` loads one."""
 
     def __init__(self, path: Path) -> None:
+        quiet_opencv()
         self._lock = Lock()
         try:
             self._net = cv2.dnn.readNetFromONNX(np.fromfile(path, np.uint8))
@@ -154,7 +190,43 @@ class Restorer:
             if moved < SETTLED * head.width:
                 break
             found = self.run(photo, head, hidden, mirrored=False)
-        return self.run(photo, Placement.of(found.points), hidden)
+        return found
+
+    def refine(
+        self, photo: Photo, found: Restoration, hidden: np.ndarray | None = None
+    ) -> Restoration:
+        """A located head again, with its mirror image, and from its thumbnail if it has one."""
+        head = Placement.of(found.points)
+        if found.resolution > ENLARGED * min(head.width, FACE_WIDTH):
+            return self.run(photo, head, hidden)
+        left, top, right, bottom = _window(photo, head)
+        crop = photo.region(left, top, right, bottom)
+        if hidden is not None or not (grid := thumbnail(crop, head.width / 5)):
+            return self.run(photo, head, hidden)
+        small, period, first = grid
+        origin, pixels = complex(left, top) + complex(*first), Photo(small)
+        inner = self.locate(
+            pixels, [Placement((head.centre - origin) / period, head.across / period)]
+        )
+        inner = self.finest(pixels, self.run(pixels, Placement.of(inner.points)))
+        return replace(
+            inner,
+            head=Placement(origin + period * inner.head.centre, period * inner.head.across),
+            points=period * inner.points + (origin.real, origin.imag),
+            point_sigma=period * inner.point_sigma,
+            pixel=period,
+            noise=float(np.hypot(inner.noise, inner.sigma.mean())),
+        )
+
+    def finest(
+        self, photo: Photo, found: Restoration, hidden: np.ndarray | None = None
+    ) -> Restoration:
+        """With its maps from the zoomed canvas, if the photo shows enough for that to help."""
+        if found.resolution < ZOOM_FROM or found.pixel > 1:
+            return found
+        zoomed = self.run(photo, found.head, hidden, zoomed=True)
+        maps = ("canvas", "picture", "base", "sigma", "masks")
+        return replace(found, **{name: getattr(zoomed, name) for name in maps})
 
     def _forward(
         self, image: np.ndarray, known: np.ndarray, head: Placement, canvas: Canvas
@@ -179,13 +251,18 @@ def _loaded(path: Path, _modified: int) -> Restorer:
     return Restorer(path)
 
 
+def _window(photo: Photo, head: Placement) -> list[int]:
+    """Left, top, right and bottom of the photo's part that a canvas on this head can show."""
+    centre, last = np.array([head.centre.real, head.centre.imag]), np.array(photo.shape[::-1]) - 1
+    low, high = (np.clip(centre + side * (REACH * head.width + 2), 0, last) for side in (-1, 1))
+    return np.r_[low, high + 1].astype(int).tolist()
+
+
 def _around(
     photo: Photo, head: Placement, hidden: np.ndarray | None, most: float
 ) -> tuple[np.ndarray, np.ndarray, Placement]:
     """The crop that a canvas needs, its known pixels and the head in it, ``most`` wide at most."""
-    centre, last = np.array([head.centre.real, head.centre.imag]), np.array(photo.shape[::-1]) - 1
-    left, top = np.clip(centre - REACH * head.width - 2, 0, last).astype(int).tolist()
-    right, bottom = (np.clip(centre + REACH * head.width + 2, 0, last).astype(int) + 1).tolist()
+    left, top, right, bottom = _window(photo, head)
     image, known = photo.samples[top:bottom, left:right], photo.opacity(left, top, right, bottom)
     if hidden is not None:
         known *= ~hidden[top:bottom, left:right]

@@ -11,6 +11,7 @@ from facetex.database.sampling import backdrop_colours, weighted_layers
 from facetex.head.view import OWN_PIXELS_WIDTH, View
 from facetex.imaging.camera import Camera
 from facetex.imaging.denoise import denoised
+from facetex.imaging.noise import noise_level
 from facetex.imaging.raster import rasterise
 from facetex.imaging.resample import greyed, shrink
 from facetex.inference.estimate import Estimate
@@ -113,7 +114,6 @@ class TexturedHead:
 
 
 def _denoised(view: View) -> View:
-    if view.noise < VISIBLE_NOISE:
+    if (noise := noise_level(view.image, view.usable)) < VISIBLE_NOISE:
         return view
-    visible = view.image * view.usable[..., None]
-    return replace(view, image=denoised(visible, view.noise).clip(0, 1), noise=0.0)
+    return replace(view, image=denoised(view.image * view.usable[..., None], noise).clip(0, 1))

@@ -35,6 +35,12 @@ def deviation_of(
     return np.sqrt(variance)
 
 
+def interpolation_sigma(image: np.ndarray, scale: float) -> np.ndarray:
+    """The deviation of an interpolated picture's error, from its local contrast. ``(H, W)``."""
+    contrast = np.square(image - blurred(image, scale / 2)).mean(axis=2)
+    return np.sqrt(UNRESOLVED**2 * blurred(contrast, scale / 2) + LEAST**2)
+
+
 def confidence_of(deviation: np.ndarray) -> np.ndarray:
     """The chance that a colour with a Gaussian error of this deviation is close to the truth."""
     return erf(CLOSE / np.maximum(deviation * 2**0.5, 1e-6))

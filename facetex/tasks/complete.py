@@ -11,7 +11,7 @@ import numpy as np
 from facetex.database.database import Database
 from facetex.datasets.load import Subjects, load_database
 from facetex.errors import InputError
-from facetex.fitting.locate import find_landmarks
+from facetex.fitting.faces import find_landmarks
 from facetex.fitting.people import BOX_SIGMA_CM, align_coarse_to_fine, fit_people
 from facetex.head.fit import Fit
 from facetex.head.view import View

@@ -11,7 +11,7 @@ from facetex.database.database import Database
 from facetex.database.sampling import backdrop_colours, bare
 from facetex.datasets.load import Subjects, load_database
 from facetex.errors import InputError
-from facetex.fitting.locate import UnfittedPhoto
+from facetex.fitting.faces import UnfittedPhoto
 from facetex.fitting.people import fit_people
 from facetex.head.fit import Fit
 from facetex.head.view import View

@@ -39,7 +39,7 @@ class Face:
     mask : in the first photo, the pixels that were replaced, if the task replaces any.
     frontal : whether the picture is the head from the front, and not the first photo redone.
     textured : the head, if the method makes one.
-    points, sigma : `landmarks` and `deviation`, where the method gives them itself.
+    points, sigma : `landmarks`, and what computes `deviation`, where the method gives them itself.
     others : the further people in the picture; see `people`.
     redraw : makes the result again, with a change to every person's estimate.
     """
@@ -52,7 +52,7 @@ class Face:
     frontal: bool = False
     textured: TexturedHead | None = None
     points: np.ndarray | None = None
-    sigma: np.ndarray | None = None
+    sigma: Callable[[], np.ndarray] | None = None
     others: tuple[Face, ...] = ()
     redraw: Callable[[Change], Face] | None = None
 
@@ -160,7 +160,7 @@ class Face:
     def deviation(self) -> np.ndarray:
         """The error's standard deviation ``(H, W)``: ``image ± 1.645·deviation`` is a 90% range."""
         if self.sigma is not None:
-            return self.sigma
+            return self.sigma()
         smooth, pixel = self.with_detail(0), len(self.image) / self.photos[0].shape[0]
         centimetre = pixel * self.fit.camera.scale
         if self.frontal:

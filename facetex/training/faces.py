@@ -15,13 +15,14 @@ from tqdm.auto import tqdm
 from facetex.datasets.load import studio_model
 from facetex.datasets.studio import studio_subject
 from facetex.errors import InputError
-from facetex.fitting.locate import networks
 from facetex.head.fit import Fit
 from facetex.head.tables import landmark_table
 from facetex.imaging.camera import Camera, rotation_matrix
 from facetex.io.files import PathLike, atomic, read_text
 from facetex.io.images import photos_in, read_photo, to_bytes
 from facetex.networks.canvas import ZOOMED_FACE_WIDTH, Placement
+from facetex.networks.detector import detector
+from facetex.networks.landmarker import landmarker
 from facetex.training.samples import TrainingFace
 
 logger = logging.getLogger(__name__)
@@ -109,10 +110,10 @@ def textures_of(faces: Sequence[TrainingFace]) -> list[np.ndarray]:
 def _labelled(image: np.ndarray) -> np.ndarray:
     """Rows of x, y and MediaPipe's logit that it saw a face; no rows if none is detected."""
     middle = np.array(image.shape[1::-1]) / 2
-    if not (found := networks().detect(image, thorough=False)):
+    if not (found := detector().detect(image, thorough=False)):
         return np.zeros((0, 3))
     nearest = min(found, key=lambda face: float(np.linalg.norm(face.centre - middle)))
-    points, presence = networks().landmarks(image, nearest, corrected=False)
+    points, presence = landmarker().landmarks(image, nearest.head)
     return np.column_stack([points, np.full(len(points), presence)])
 
 

@@ -6,11 +6,12 @@ import pytest
 import facetex as ft
 from facetex.datasets import london as london_set
 from facetex.evaluation import profiles
-from facetex.fitting.locate import Landmarks, UnfittedPhoto, fit_head
+from facetex.fitting.faces import Landmarks, UnfittedPhoto
+from facetex.fitting.head import fit_head
 from facetex.fitting.profile import ProfileTerm
 from facetex.head.tables import landmark_table
 from facetex.io.images import read_photo
-from facetex.networks.landmarker import profile_side
+from facetex.networks.detector import profile_side
 
 
 def five(fit, error=0.0):

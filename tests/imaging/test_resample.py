@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from facetex.imaging.jpeg import quantisation_step, rounding_covariance
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from facetex.imaging.jpeg import quantisation_step, rounding_covariance
 from facetex.imaging.noise import noise_level
 from facetex.imaging.reconcile import reconcile
 from facetex.imaging.resample import blurred, degrade, enlarge, shrink

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from facetex.inference.quality import assessed_evidence
 
 import facetex as ft
 from facetex.fitting.alignment import align
@@ -10,7 +11,6 @@ from facetex.inference import regression
 from facetex.inference.evidence import gather_evidence
 from facetex.inference.posterior import solve_posterior
 from facetex.inference.prior import weight_covariance
-from facetex.inference.quality import assessed_evidence
 from facetex.io.images import read_photo
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from facetex.database.database import Database
 from facetex.datasets.portraits import FACE_WIDTH, Portrait, portrait
 from facetex.evaluation.views import CASTS, Sitting, uncast
-from facetex.fitting.locate import Landmarks, find_landmarks, fit_head
+from facetex.fitting.faces import Landmarks, find_landmarks
+from facetex.fitting.head import fit_head
 from facetex.fitting.profile import ProfileTerm
 from facetex.head.fit import Fit
 from facetex.head.tables import landmark_table
@@ -131,7 +132,7 @@ def profile_panel(database: Database, subject: str | int | None = None) -> Panel
     def seen(truth: Portrait) -> Landmarks:
         """Finding the face."""
         if database.name == "london":
-            return find_landmarks(read_photo(truth.image), model, face=1)[0]
+            return find_landmarks(read_photo(truth.image), face=1)[0]
         points = (landmark_table(model, 5).points @ truth.fit.points)[:, :2]
         errors = np.random.default_rng(0).normal(0, DETECTOR_ERROR, points.shape)
         return Landmarks(points + errors * truth.fit.camera.scale, sigma_cm=0.4)

@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist
 from facetex.database.database import Database
 from facetex.datasets.portraits import portrait
 from facetex.errors import DataError, NoFaceError
-from facetex.fitting.locate import find_landmarks
+from facetex.fitting.faces import find_landmarks
 from facetex.fitting.people import fit_people
 from facetex.head.fit import Fit, residual_basis
 from facetex.head.tables import landmark_table
@@ -63,7 +63,7 @@ class Start:
     def of(cls, photo: Photo, database: Database, **where: Any) -> "Start":
         """Fit the largest face and count them all, unless ``landmarks`` or ``face`` says which."""
         try:
-            faces = 1 if where else len(find_landmarks(photo, database.model, face="all"))
+            faces = 1 if where else len(find_landmarks(photo, face="all"))
             fit = fit_people([photo], database, **(where or {"face": 1}))[0][0]
         except NoFaceError:
             return cls(photo, database, why="No face was found, and no landmarks were given.")

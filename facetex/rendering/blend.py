@@ -1,0 +1,64 @@
+"""The default method's picture: the network's, the examples' estimate, and real patches' detail."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from facetex.head.view import View
+from facetex.imaging.reconcile import unobserved
+from facetex.imaging.resample import blurred
+from facetex.inference.estimate import Estimate
+from facetex.rendering.compose import drawn
+from facetex.rendering.layers import Layer
+
+EVEN, MISPLACED_CM = 8.0, 0.2
+"""The misfit at which the estimate's variance equals the network's, and the landmarks' sigma that
+doubles it."""
+BORROWED, CRISP = 0.8, 0.5
+"""At full detail: the share of the patches' detail that is added, and of the picture's own."""
+FULL_DETAIL = 20
+"""Up to this face width all the borrowed detail is added; a larger face shows more of its own."""
+IMPROVED = 0.15
+"""The share of the network's error that goes where the estimate takes its place."""
+
+
+def weighed(layer: Layer, view: View, estimate: Estimate) -> Layer:
+    """The least-error picture: the network's and the estimate's, by their inverse variances.
+
+    What changes is invisible at the photo's resolution, so it agrees with the input as before.
+    """
+    colours, opacity = drawn(view, estimate.mean_texture(), layer.zoom)
+    weight = _weight(layer, view, estimate, opacity)
+    change = unobserved(weight[..., None] * (colours - layer.colours), layer.zoom * view.pixel)
+    sigma = layer.sigma * (1 - IMPROVED * weight)
+    return replace(layer, colours=layer.colours + change, sigma=sigma)
+
+
+def detailed(layer: Layer, view: View, estimate: Estimate) -> Layer:
+    """With what a mean lacks: real patches' detail, and its own at nearer its true strength.
+
+    Patches are left out as far as the examples fail to explain the face, as at teeth and glasses.
+    """
+    room = min(1.0, FULL_DETAIL * view.pixel / view.fit.width)
+    texture = estimate.texture()
+    if estimate.detail:
+        texture = estimate.with_detail(BORROWED * room * estimate.detail).texture()
+    elif np.array_equal(texture, estimate.mean_texture()):
+        return layer
+    added, opacity = drawn(view, texture - estimate.mean_texture(), layer.zoom)
+    change = (_weight(layer, view, estimate, opacity) * opacity)[..., None] ** 0.5 * added
+    pixel = layer.zoom * view.pixel
+    own = layer.colours - blurred(layer.colours, pixel / 3)
+    change += np.float32(CRISP * estimate.detail) * layer.opacity[..., None] * own
+    return replace(layer, colours=layer.colours + unobserved(change, pixel))
+
+
+def _weight(layer: Layer, view: View, estimate: Estimate, opacity: np.ndarray) -> np.ndarray:
+    """The estimate's share of each pixel. One that cannot tell its misfit takes the whole face."""
+    sigma_cm = view.fit.landmark_sigma_cm
+    weight = blurred(opacity, np.hypot(sigma_cm / 2, 0.05) * layer.zoom * view.fit.camera.scale)
+    if (misfit := estimate.misfit) is None:
+        return weight
+    variance = misfit * np.float32((1 + (sigma_cm / MISPLACED_CM) ** 2) / EVEN)
+    return weight * (1 + layer.face) / 2 / (1 + cv2.resize(variance, weight.shape[::-1]))
