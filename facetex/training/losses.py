@@ -11,9 +11,9 @@ from facetex.training.samples import Sample
 WEIGHTS = {
     "picture": 1.0,
     "sigma": 0.005,
-    "landmarks": 0.011,
-    "classes": 0.07,
-    "eyewear": 0.005,
+    "landmarks": 0.013,
+    "classes": 0.11,
+    "eyewear": 0.007,
     "face": 0.005,
     "quality": 0.0025,
 }
@@ -53,11 +53,13 @@ def losses(out: Outputs, sample: Sample) -> dict[str, Tensor]:
         for guess, name in ((out.log_resolution, "resolution"), (out.log_noise, "noise"))
     )
     return {
-        "picture": torch.log((weight * squares).sum((1, 2)) + FLOOR**2).sum() / 2,
+        "picture": batch["importance"] @ torch.log((weight * squares).sum((1, 2)) + FLOOR**2) / 2,
         "sigma": (weight * surprisal).sum(),
         "landmarks": (batch["point_weights"] * landmarks).mean(1).sum(),
         "classes": classes / weight[0].numel(),
         "eyewear": sum(frames, weight.new_zeros(())),
-        "face": binary_cross_entropy_with_logits(out.face_logit, batch["is_face"], reduction="sum"),
+        "face": binary_cross_entropy_with_logits(
+            out.face_logit, batch["is_face"], 5 - 4 * batch["is_face"], reduction="sum"
+        ),
         "quality": torch.as_tensor(quality),
     }

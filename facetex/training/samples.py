@@ -35,6 +35,7 @@ class Sample(NamedTuple):
     contrast: np.ndarray
     picture: np.ndarray
     picture_weight: np.ndarray
+    importance: np.float32
     labels: np.ndarray
     label_weights: np.ndarray
     eyewear_zone: np.ndarray
@@ -50,14 +51,16 @@ def draw_sample(
 ) -> Sample:
     """One sample on this canvas."""
     zoomed = canvas.face_width > 128
-    is_face, large = zoomed or rng.random() > 0.06, rng.random() < (0.5 if zoomed else 0.3)
+    is_face, large = zoomed or rng.random() > 0.1, rng.random() < (0.5 if zoomed else 0.3)
     clean, points = _placed(face, textures, canvas, is_face, rng)
     clean = scene = relit(clean, canvas, rng)
     labels, weights, zone = weak_labels(canvas.shape, points, face.tags)
     if not face.trusted:
         weights[..., FACE] = 0
     drawn = np.zeros(canvas.shape, np.float32)
-    if rng.random() < (0.7 if large or not is_face else 0.3 if zoomed else 0.08):
+    if rng.random() < (
+        0.7 if large and is_face else 0.25 if not is_face else 0.3 if zoomed else 0.08
+    ):
         scene, covers = draw_covers(
             clean.copy(), points, list(textures), rng, eyewear=not zone.any()
         )
@@ -70,6 +73,11 @@ def draw_sample(
             drawn = np.maximum(drawn, cover)
         labels[..., FACE] *= 1 - drawn
         labels[..., BEARD] *= 1 - drawn
+    if rng.random() < 0.06:  # A border, which is no cover.
+        beyond = ~_rectangle(*canvas.coordinates(), rng)
+        colour = rng.choice([np.zeros(3), np.ones(3), rng.random(3)])
+        clean[beyond] = scene[beyond] = colour
+        labels[beyond] = 0
     if rng.random() < (0.2 if large else 0.1):
         clean, scene = toned([clean, scene], rng)
 
@@ -83,23 +91,22 @@ def draw_sample(
     if rng.random() < 0.15:  # A tight crop.
         x, y = np.indices(known.shape)[::-1]
         z = (x + 1j * y - photo.head.centre) / photo.head.width
-        left, right, top, bottom = rng.uniform(0.35, 0.9, 4)
-        known = (
-            (-left < z.real) & (z.real < right) & (-1.2 * top < z.imag) & (z.imag < 1.2 * bottom)
-        )
+        known = _rectangle(z.real, z.imag, rng)
     weight = (0.25 + 0.75 * canvas.oval) * canvas.sample(
         known.astype("f4"), photo.head, cv2.INTER_LINEAR
     )
     weights *= weight[..., None] > 0.1
+    importance = 1.0 if is_face else 0.4
     if is_face and rng.random() < (0.65 if large else 0.05):
         hole = random_hole(canvas.shape, points, rng)
-        if drawn.any() and rng.random() < 0.25:
+        if drawn.any() and rng.random() < 0.35:
             hole = cv2.dilate((drawn > 0.2).view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
         known &= cv2.warpAffine(hole.astype("f4"), to_canvas, known.shape[::-1]) < 0.3
         # A hole hides the bare face, so real eyewear or a real cover must not be its target.
         scene = np.where(hole[..., None], clean, scene)
         weight *= ~(hole & (zone | ("covered" in face.tags)))
         weights[hole, 1:] = 0
+        importance = 0.65  # At full weight, holes would make most of the gradient.
     if not is_face:
         labels[:], weights[:] = 0, 0
     inside = ((points[POINTS] > 0) & (points[POINTS] < canvas.shape[::-1])).all(axis=1)
@@ -108,6 +115,7 @@ def draw_sample(
         *encode(photo.image, known, photo.head, canvas),
         picture=scene,
         picture_weight=weight,
+        importance=np.float32(importance),
         labels=labels,
         label_weights=weights,
         eyewear_zone=zone & (is_face and "glasses" in face.tags and width > 30 and not zoomed),
@@ -117,6 +125,12 @@ def draw_sample(
         resolution=np.float32(photo.resolution),
         noise=np.float32(photo.noise),
     )
+
+
+def _rectangle(x: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Which points, in face widths from the centre, a tight crop keeps."""
+    left, right, top, bottom = rng.uniform(0.35, 0.9, 4)
+    return (-left < x) & (x < right) & (-1.2 * top < y) & (y < 1.2 * bottom)
 
 
 def _placed(
@@ -136,15 +150,22 @@ def _placed(
         complex(*rng.normal(0, shift, 2)), np.exp(complex(*rng.normal(0, (scale, turn))))
     )
     matrix = cv2.invertAffineTransform(canvas.matrix(head))
-    if not is_face:
-        anywhere = np.exp(2j * np.pi * rng.random())
-        if (kind := rng.random()) < 0.3:  # Far from upright.
-            head = head.moved(0, np.exp(1j * rng.uniform(1.2, 2 * np.pi - 1.2)))
-        elif kind < 0.75:  # An ear, hair, a collar, a part of the face.
-            head = head.moved(rng.uniform(0.45, 0.8) * anywhere, log_uniform(rng, 0.2, 0.55))
+    points = points @ matrix[:, :2].T + matrix[:, 2]
+    if is_face:
+        return canvas.sample(image, head) / np.float32(255), points
+    # A face far from upright, a part of a head, or a texture; often a collage of several.
+    picture = np.zeros((*canvas.shape, 3), np.float32)
+    for piece in range(1 if rng.random() < 0.45 else rng.integers(4, 12)):
+        source, anywhere = image, np.exp(2j * np.pi * rng.random())
+        if (kind := rng.random()) < 0.25:
+            where = head.moved(0.3 * anywhere, np.exp(1j * rng.uniform(1.2, 2 * np.pi - 1.2)))
+        elif kind < 0.6:
+            where = head.moved(rng.uniform(0.5, 0.85) * anywhere, log_uniform(rng, 0.25, 0.7))
         else:
-            image = textures[rng.integers(len(textures))]
-            centre = complex(*rng.uniform(0.4, 0.6, 2) * image.shape[1::-1])
-            head = Placement(centre, rng.uniform(0.25, 0.6) * min(image.shape[:2]) * anywhere)
-    picture = canvas.sample(image, head) / np.float32(255)
-    return picture, points @ matrix[:, :2].T + matrix[:, 2]
+            source = textures[rng.integers(len(textures))]
+            centre = complex(*rng.uniform(0.4, 0.6, 2) * source.shape[1::-1])
+            where = Placement(centre, rng.uniform(0.3, 0.7) * min(source.shape[:2]) * anywhere)
+        corners = rng.normal(rng.uniform(0, canvas.shape[::-1]), rng.uniform(6, 30, 2), (7, 2))
+        shown = region(canvas.shape, corners) | (piece == 0)
+        np.copyto(picture, canvas.sample(source, where) / np.float32(255), where=shown[..., None])
+    return picture, points
