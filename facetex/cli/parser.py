@@ -93,9 +93,12 @@ def _add_photo_commands(command: Callable[[str, str], argparse.ArgumentParser]) 
     complete = command("complete", "Remove glasses or other occlusion, or fill the hidden side.")
     complete.add_argument("--frontal", action="store_true", help="render the face from the front")
     reconstruct = command("reconstruct", "Make an ear-to-ear 3D head from views of one person.")
-    restore = command("restore", "Rebuild a damaged face from matched keypoints.")
+    restore = command("restore", "Remove grain, scratches, paint and covers from a face.")
     for parser in (complete, restore):
         parser.add_argument("--mask", help="an image whose white is replaced (default: find it)")
+        parser.add_argument("--save-mask", metavar="FILE", help="write what was replaced")
+    kinds = "of glasses, covers and beard (default: glasses,covers)"
+    complete.add_argument("--remove", metavar="KIND,...", help=kinds)
 
     for parser in (enlarge, complete, reconstruct, restore):
         add = parser.add_argument

@@ -63,6 +63,8 @@ def process(
             beside = list(map(landmarks_beside, images))
             options |= {"landmarks": beside} if any(beside) else {}
     _check_target(output, [*images, *options.get("landmarks", ()), *options.values(), database])
+    if Path(options.get("save_mask", "")).resolve() == Path(output).resolve():
+        raise InputError(f"{output}: the result and the mask need different names")
     _apply(task, images, output, load, _checked(images, options))
 
 
@@ -136,6 +138,11 @@ def _process_folder(
     for box in options.get("box", ()):
         parse_box(box)
     check_output(output, [folder])
+    if (masks := options.get("save_mask")) and (
+        Path(masks).suffix.lower() in _SUFFIXES
+        or Path(masks).resolve() in (folder.resolve(), output.resolve())
+    ):
+        raise InputError(f"{masks}: for a folder, --save-mask takes a folder of its own")
     photos = _photos(folder)
     rows: list[dict[str, Any]] = []
     check_output(output / "report.csv", options.values())
@@ -161,6 +168,8 @@ def _process_photo(
     with report.logged_warnings() as records:
         try:
             own = _checked([str(photo)], options | ({"landmarks": [beside]} if beside else {}))
+            if "save_mask" in own:
+                own["save_mask"] = Path(own["save_mask"]) / f"{target.stem}.png"
             face = _apply(task, [str(photo)], target, load, own)
             rows = list(report.face_rows(face, photo=photo.name, output=target.name))
         except (InputError, NoFaceError, MemoryError, cv2.error) as error:

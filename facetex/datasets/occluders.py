@@ -1,10 +1,14 @@
-"""Occlusion drawn onto a fitted photo, so that what it hides and where it lies are both known."""
+"""Occlusion drawn onto a fitted photo, so that what it hides and where it lies are both known.
+
+These are the test covers. They share no code, outline or picture with the segmenter's training.
+"""
 
 from collections.abc import Callable
 from functools import partial
 
 import cv2
 import numpy as np
+from skimage import data
 
 from facetex.errors import InputError
 from facetex.head.fit import Fit
@@ -106,12 +110,48 @@ def _hand(sketch: Sketch) -> np.ndarray:
     return skin * random.uniform(1, 1.2) * (shade + 0.02 * sketch.pattern(0.3))
 
 
+def _cutout(sketch: Sketch) -> np.ndarray:
+    """A horse's silhouette, cut from a photo of a motorcycle."""
+    random, horse = sketch.random, (~data.horse()).astype(np.uint8)
+    zoom = random.uniform(8, 12) * sketch.fit.camera.scale * FINE / horse.shape[1]
+    place = cv2.getRotationMatrix2D((0, 0), random.uniform(0, 360), zoom)
+    centre = sketch.fit.camera.scaled(FINE).project(sketch.marks[[random.integers(27, 68)]])[0, :2]
+    place[:, 2] = centre - place[:, :2] @ horse.shape[::-1] / 2
+    sketch.stencil = cv2.warpAffine(horse, place, sketch.stencil.shape[::-1])
+    photo = np.roll(data.stereo_motorcycle()[0], random.integers(400, size=2), (0, 1))
+    return cv2.resize(photo, sketch.image.shape[1::-1], interpolation=cv2.INTER_AREA) / 255
+
+
+def _waves(sketch: Sketch, count: int, length: float, thickness: float) -> None:
+    """Sine waves through some of the features."""
+    random, along = sketch.random, np.linspace(-0.5, 0.5, 50)
+    for centre in sketch.marks[random.integers(17, 68, count)]:
+        wave = length * along + 1j * random.uniform(0, 0.8) * np.sin(random.uniform(2, 9) * along)
+        wave *= np.exp(1j * random.uniform(0, np.pi))
+        sketch.line(centre + np.column_stack([wave.real, wave.imag, 0 * along]), thickness)
+
+
+def _paint(sketch: Sketch) -> np.ndarray:
+    _waves(sketch, 2, 8, sketch.random.uniform(0.8, 1.6))
+    colours = (0.97, 0.97, 0.95), *FRAME_COLOURS, *CLOTH_COLOURS
+    return colours[sketch.random.integers(len(colours))] + 0.02 * sketch.pattern(0.1)
+
+
+def _scratches(sketch: Sketch) -> np.ndarray:
+    """Lines 3 px wide on a face of 192."""
+    _waves(sketch, 4, 13, sketch.fit.model.width / 64)
+    return sketch.random.choice([0.08, 0.85, 0.95]) + 0.04 * sketch.pattern(0.2)
+
+
 KINDS: dict[str, Callable[[Sketch], np.ndarray]] = {
     "glasses": _glasses,
     "sunglasses": partial(_glasses, dark=True),
     "mask": _mask,
     "box": _box,
     "hand": _hand,
+    "cutout": _cutout,
+    "paint": _paint,
+    "scratches": _scratches,
 }
 """Each kind draws its stencil, and returns the colours that show through it."""
 

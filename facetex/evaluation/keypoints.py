@@ -8,9 +8,11 @@ from functools import cached_property, lru_cache
 
 import cv2
 import numpy as np
+from scipy.interpolate import RBFInterpolator
 
 from facetex.database.database import Database
-from facetex.datasets.portraits import portrait
+from facetex.datasets import london
+from facetex.datasets.portraits import Portrait, portrait
 from facetex.errors import DataError, InputError, NoFaceError
 from facetex.evaluation.baselines import telea
 from facetex.evaluation.measure import Row
@@ -18,14 +20,17 @@ from facetex.evaluation.protocol import split
 from facetex.evaluation.tables import mean, where
 from facetex.evaluation.targets import target
 from facetex.fitting.people import fit_people
+from facetex.head.tables import landmark_table
+from facetex.imaging.masks import dilate
 from facetex.imaging.resample import LUMINANCE, blurred, degrade
 from facetex.io.images import read_photo, to_bytes
+from facetex.io.landmarks import read_landmarks
 from facetex.keypoints.bank import Bank
 from facetex.keypoints.matching import Matches, match
-from facetex.keypoints.model import MorphableModel
+from facetex.keypoints.model import MorphableModel, Reference
 from facetex.keypoints.paper import overlaid, reconstruct
 from facetex.keypoints.store import load_bank
-from facetex.keypoints.warp import SIZE, backward, forward, reference_places, selection
+from facetex.keypoints.warp import NODES, SIZE, at, backward, forward, reference_places, selection
 from facetex.tasks.restore import restore
 
 NOISE, BOX, NEAR = 20, 60, 4
@@ -55,7 +60,7 @@ class Trial:
     def of(cls, database: Database, subject: str | int, model: MorphableModel) -> "Trial":
         """The frontal portrait, cropped by whole pixels: its tilt and size are left as they are."""
         truth = portrait(database, subject)
-        shape, middle = model.reference.shape_of(truth.fit), np.full(2, SIZE / 2)
+        shape, middle = _true_shape(database, truth, model.reference), np.full(2, SIZE / 2)
         corner = np.rint(model.reference.placement(shape)(middle) - middle).astype(int)
         image = read_photo(truth.image).region(*corner, *(corner + SIZE)) @ LUMINANCE[:, None]
         seed = zlib.crc32(truth.subject.encode())
@@ -130,6 +135,22 @@ class Trial:
             textured=case == "textured box",
             seed=self.seed,
         )
+
+
+def _true_shape(database: Database, truth: Portrait, reference: Reference) -> np.ndarray:
+    """On London, the thin-plate spline through its authors' template; else the rendered shape."""
+    if database.name != "london":
+        return reference.shape_of(truth.fit)
+    points = read_landmarks(london.template(truth.subject))
+    photo = database.fits(truth.subject)[london.photo(truth.subject, "front").name].camera
+    points = (points - photo.offset) * truth.fit.camera.scale / photo.scale
+    table = landmark_table(database.model, len(points))
+    targets = (table.points @ reference.points)[:, :2]
+    on_face = at(dilate(reference.face, NEAR), targets)
+    # Points on folds and cheekbones are vague, so the spline keeps less closely to them.
+    smoothing = np.square(10 * table.spread * reference.fit.camera.scale)[on_face]
+    spline = RBFInterpolator(targets[on_face], points[on_face], smoothing=smoothing)
+    return spline(NODES) + truth.fit.camera.offset
 
 
 def damage(

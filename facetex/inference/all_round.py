@@ -14,7 +14,7 @@ from facetex.head.view import View
 from facetex.imaging.formation import DEPTH_TOLERANCE
 from facetex.imaging.resample import greyed
 from facetex.inference.estimate import Estimate
-from facetex.inference.quality import WORKING_WIDTH
+from facetex.inference.evidence import WORKING_WIDTH
 from facetex.mesh.stitch import smoothed
 
 SQUARELY = 0.6

@@ -1,4 +1,4 @@
-"""The offline steps, done once for each set of subjects and kept in the cache folder."""
+"""The offline steps, done once for each set of subjects; cached for the built-in databases."""
 
 import hashlib
 import os
@@ -21,6 +21,8 @@ KIND, VERSION = "keypoint bank", 1
 MOST_EXAMPLES = 10_000
 MOST_FILES = 10
 """Leaving out each subject in turn makes a bank for each; only the last used are kept."""
+PUBLIC = ("london", "studio")
+"""A bank holds its subjects' faces, so that of any other database is never written to disk."""
 _ARRAYS = ("starts", "points", "descriptors", "lookup")
 
 
@@ -28,6 +30,8 @@ def load_bank(database: Database, examples: int = EXAMPLES, seed: int = 0) -> Ba
     """The model of a database's active subjects, and so many examples drawn from it."""
     check_whole("examples", examples, 1, MOST_EXAMPLES)
     check_whole("seed", seed, 0)
+    if database.name not in PUBLIC:
+        return _in_memory(database, examples, seed)
 
     def build(path: Path) -> None:
         _save(path, Bank.of(MorphableModel.of(database), examples, seed))
@@ -41,6 +45,11 @@ def load_bank(database: Database, examples: int = EXAMPLES, seed: int = 0) -> Ba
     return built(
         f"keypoints-{VERSION}-{_fingerprint(database)}-{examples}-{seed}.bank", build, read
     )
+
+
+@lru_cache(maxsize=1)
+def _in_memory(database: Database, examples: int, seed: int) -> Bank:
+    return Bank.of(MorphableModel.of(database), examples, seed)
 
 
 def _fingerprint(database: Database) -> str:

@@ -1,87 +1,88 @@
 """Draw a completed head into the hidden pixels of its photo, by Poisson blending (section 6.4)."""
 
-from functools import lru_cache
-
 import numpy as np
 
-from facetex.head import regions
-from facetex.head.fit import Fit
-from facetex.head.model import HeadModel
 from facetex.head.view import View
-from facetex.imaging.inpaint import extended, inpaint
-from facetex.imaging.masks import around, dilate
-from facetex.imaging.resample import blurred, greyed
-from facetex.io.images import Photo
-from facetex.occlusion.facial_hair import beard_zone
-from facetex.occlusion.misfit import BLACK, tones
-from facetex.rendering.compose import rendered
+from facetex.imaging.inpaint import inpaint
+from facetex.imaging.resample import LUMINANCE, blurred
 
-MARGIN = 3.0
-"""Centimetres around the head to which occlusion may reach."""
+BLACK = np.float32(0.06)
+"""Added before taking ratios, so that dark pixels' noise does not count."""
 SMALL, REACH, SEAM = 0.18, 1.5, 0.12
-"""Centimetres over which a `SMALL` log ratio at the rim is carried inward, and a large one."""
-UNLIKE_SKIN = np.array([0.55, 0.25, 0.12], np.float32)
-"""Differences in `tones` from which a pixel shows hair, clothes or backdrop instead of the head."""
+"""A `SMALL` log ratio at the rim is carried `REACH` centimetres inward, and the rest `SEAM`."""
+FINE = 0.15
+"""Centimetres. What is finer than this the network blurs, and real patches have."""
+MISFIT_GAIN = 2.0
+"""How many times worse the examples do in a hole than on the pixels that they were fitted to."""
+MONOCHROME, COLOURED = 1.5 / 255, 3 / 255
+"""How far a toned print's pixels stray from one tone curve, and a colour photo's at least."""
 
 
-def wide_view(photo: Photo, fit: Fit, hidden: np.ndarray | None = None) -> View:
-    """A view with room for what stands out from the head."""
-    return View.of(photo, fit, hidden=hidden, margin=3 + MARGIN * fit.camera.scale)
+def inpaint_face(
+    view: View, colours: np.ndarray, opacity: np.ndarray, sigma: np.ndarray | None
+) -> np.ndarray:
+    """A view's crop, with a drawn head in the pixels that are not usable.
 
-
-def inpaint_face(view: View, texture: np.ndarray, hole: np.ndarray) -> np.ndarray:
-    """The view's crop with its ``hole`` replaced: by the head, or else by its surroundings."""
-    result = view.image.copy()
-    if hole.any():
-        rows, columns = near = around(hole, 3 + round(REACH * view.fit.camera.scale))
-        fit = view.fit.cropped(columns.start, rows.start)
-        patch = _blended(View(view.image[near], fit, view.usable[near]), texture)
-        np.copyto(result[near], greyed(patch) if view.grey else patch, where=hole[near][..., None])
-    return result
-
-
-def _blended(view: View, texture: np.ndarray) -> np.ndarray:
-    """The drawn head, made to meet the usable pixels. Blending ratios keeps a pupil black."""
-    scale, guide = view.fit.camera.scale, rendered(view, texture, 1).colours.clip(0)
-    skin = _skin(view, guide)
-    grain = skin * _missing_grain(view, guide, view.usable & (skin > 0.9))
-    if (skin[dilate(~view.usable, 1)] < 0.99).any():
-        behind = extended(view.image, ~view.usable | dilate(skin > 0.5, 0.15 * scale), 0.15 * scale)
-        guide = behind + skin[..., None] * (guide - behind)
+    Parameters
+    ----------
+    view : its unusable pixels hold a first filling.
+    colours, opacity : the head that the examples give, drawn over the crop.
+    sigma : the deviation of the first filling's error, by which the two are weighed. If it is
+        None, the drawn head replaces the filling.
+    """
+    scale, hole = view.fit.camera.scale, ~view.usable
+    difference = np.log((view.image + BLACK) / (colours.clip(0) + BLACK))
     # A large difference is a lip, a nostril or a stray hair, and says nothing of nearby skin.
-    difference = np.log((view.image + BLACK) / (guide + BLACK))
-    small = difference.clip(-SMALL, SMALL)
-    parts = (small, REACH), (difference - small, SEAM)
-    change = sum(inpaint(part, ~view.usable, reach * scale) for part, reach in parts)
-    return ((guide + BLACK) * np.exp(change) * (1 + grain[..., None]) - BLACK).clip(0, 1)
+    small = difference.clip(-SMALL, SMALL) * opacity[..., None]
+    drawn = (colours + BLACK) * np.exp(inpaint(small, hole, REACH * scale)) - BLACK
+    change = drawn - view.image
+    if sigma is not None:
+        skin = view.usable & (opacity > 0.9)
+        misfit = np.square(view.image - colours)[skin].mean() if skin.any() else np.inf
+        share = sigma**2 / (sigma**2 + MISFIT_GAIN**2 * misfit)
+        broad = blurred(change, FINE * scale)
+        change = share[..., None] * broad + np.sqrt(share)[..., None] * (change - broad)
+    return view.image + (hole * opacity)[..., None] * change.astype(np.float32)
 
 
-def _skin(view: View, head: np.ndarray) -> np.ndarray:
-    """How much of each pixel is bare head. A hairline or a collar is continued through a hole."""
-    model, scale = view.fit.model, view.fit.camera.scale
-    solid, certain = (view.paint(values) for values in _solidity(model))
-    error = np.linalg.norm((tones(view.image) - tones(head)) / UNLIKE_SKIN, axis=2)
-    bare = np.maximum(error < 1, certain)[..., None]
-    bare = inpaint(bare, (~view.usable | (solid == 0)) & (certain < 0.5))[..., 0]
-    bare = np.clip(6 * blurred(bare, 0.06 * scale) - 3, 0, 1)
-    return blurred(solid * np.maximum(bare, certain), 0.03 * scale)
+def blended(image: np.ndarray, guide: np.ndarray, known: np.ndarray, scale: float) -> np.ndarray:
+    """The guide, made to meet the ``known`` pixels of an image and to have their tone and grain.
+
+    ``scale`` is in pixels a centimetre.
+    """
+    seam = inpaint((image - guide) @ LUMINANCE[:, None], ~known, SEAM * scale)
+    grain = _missing_grain(image, guide, known, scale)
+    return toned_like((guide + seam + BLACK) * (1 + grain) - BLACK, image[known]).clip(0, 1)
 
 
-def _missing_grain(view: View, head: np.ndarray, skin: np.ndarray) -> np.ndarray:
-    """Relative noise that makes the drawn head as grainy as the photo's own skin."""
-    noise = np.random.default_rng(0).standard_normal(skin.shape, np.float32)
-    noise = blurred(noise, max(0.5, 0.02 * view.fit.camera.scale))
-    if not skin.any():
-        return 0 * noise
-    real, drawn, unit = (
-        np.median(np.abs(plane - blurred(plane, 1.0))[skin]) ** 2
-        for plane in (*(np.log(image[..., 1] + BLACK) for image in (view.image, head)), noise)
-    )
-    return noise * np.float32((max(real - 2 * drawn, 0) / (unit + 1e-9)) ** 0.5)
+def toned_like(image: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+    """The image on the tone curve of ``(n, 3)`` pixels, if they are from a monochrome print."""
+    pixels = pixels[:: len(pixels) // 5000 + 1]
+    if len(pixels) < 50:
+        return image
+    level = pixels @ LUMINANCE
+    curve = np.linalg.lstsq(np.vander(level, 4), pixels - level[:, None])[0]
+    stray = np.sqrt(np.square(pixels - level[:, None] - np.vander(level, 4) @ curve).mean())
+    if (monochrome := np.interp(stray, (MONOCHROME, COLOURED), (1, 0))) == 0:
+        return image
+    wanted = image @ LUMINANCE
+    tint = np.vander(wanted.clip(level.min(), level.max()).ravel(), 4) @ curve
+    toned = wanted[..., None] + tint.reshape(image.shape)
+    return (image + monochrome * (toned - image)).astype(np.float32)
 
 
-@lru_cache(maxsize=4)
-def _solidity(model: HeadModel) -> tuple[np.ndarray, np.ndarray]:
-    """Per vertex: 1, fading toward the mesh's open edge; and whether it is bare in any photo."""
-    certain = model.face & (regions.features(model) | beard_zone(model))
-    return np.maximum(regions.rim_distance(model) / 2, model.face), certain
+def _missing_grain(
+    image: np.ndarray, guide: np.ndarray, known: np.ndarray, scale: float
+) -> np.ndarray:
+    """Relative noise ``(H, W, 1)`` that makes the guide as grainy as the known pixels."""
+    noise = np.random.default_rng(0).standard_normal(known.shape, np.float32)
+    noise = blurred(noise, max(0.5, 0.02 * scale))
+    if known.all() or not known.any():
+        return 0 * noise[..., None]
+
+    def power(plane: np.ndarray, where: np.ndarray) -> float:  # The median ignores edges.
+        return float(np.median(np.abs(plane - blurred(plane, 1.0))[where]) ** 2)
+
+    real, drawn = (np.log(one[..., 1].clip(0) + BLACK) for one in (image, guide))
+    lacking = max(power(real, known) / 2 - power(drawn, ~known), 0)
+    return noise[..., None] * np.float32((lacking / power(noise, known)) ** 0.5)

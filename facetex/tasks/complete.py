@@ -1,7 +1,7 @@
 """Texture completion (section 6.4): remove occlusion, fill a mask, or turn a face to the front."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,39 +11,41 @@ import numpy as np
 from facetex.database.database import Database
 from facetex.datasets.load import Subjects, load_database
 from facetex.errors import InputError
-from facetex.fitting.faces import find_landmarks
-from facetex.fitting.people import BOX_SIGMA_CM, align_coarse_to_fine, fit_people
 from facetex.head.fit import Fit
+from facetex.head.ibug import Landmark
 from facetex.head.view import View
-from facetex.imaging.masks import dilate, opened
 from facetex.inference.estimate import Estimate
 from facetex.inference.estimators import PUBLISHED, checked_options, estimate
-from facetex.inference.symmetry import can_mirror, evenly_lit, is_turned, mirrored, near_side
-from facetex.io.files import PathLike
-from facetex.io.images import ImageSource, Photo, read_mask, read_photo
-from facetex.occlusion.covered import THIN, blanked, fit_around, rough_fit
-from facetex.occlusion.facial_hair import beard_zone
-from facetex.occlusion.fill import inpaint_face, wide_view
-from facetex.occlusion.find import LEAST_WIDTH, find_occlusion
+from facetex.inference.symmetry import can_mirror, mirrored
+from facetex.io.files import PathLike, check_output, check_suffix
+from facetex.io.images import IMAGE_SUFFIXES, ImageSource, Photo, read_mask, read_photo, write_image
+from facetex.networks.restorer import restorer
+from facetex.occlusion.fill import blended, inpaint_face
+from facetex.occlusion.find import checked_kinds, find_occlusion
+from facetex.occlusion.misfit import outliers
+from facetex.occlusion.people import Person, find_people
+from facetex.occlusion.sketch import blanked, distrusted, proposal_sigma, sketched, territory
+from facetex.rendering.compose import rendered
 from facetex.rendering.head import TexturedHead
-from facetex.tasks.result import Face
+from facetex.tasks.reconstruct import reconstruct
+from facetex.tasks.result import Change, Face
 from facetex.threads import serial_blas
 
 logger = logging.getLogger(__name__)
 
 PAPER_SYMMETRY = 1.0
-SHADOW = 0.6
-"""Centimetres around a found moustache or cover that say little about the colour under it."""
+MARGIN = 3.0
+"""Centimetres around the head within which a fill is blended."""
 SHAVED_AREA = 2.0
-"""Square centimetres of the upper lip, chin and jaw from which a hole is filled clean-shaven."""
+"""Square centimetres below the nose from which a hole is filled by clean-shaven examples."""
 
 
-@serial_blas()
 def complete(
     image: ImageSource,
     database: Database | PathLike = "london",
     *,
     mask: ImageSource | None = None,
+    remove: str | Iterable[str] | None = None,
     frontal: bool = False,
     exclude: Subjects = (),
     method: str = "default",
@@ -51,118 +53,172 @@ def complete(
     box: Any = None,
     face: int | str | None = None,
     fit: Fit | PathLike | None = None,
+    network: PathLike | None = None,
+    save_mask: PathLike | None = None,
     **options: Any,
 ) -> Face:
     """Replace what covers a face, and leave every other pixel as it is.
-
-    The result's ``mask`` holds the pixels that were replaced.
 
     Parameters
     ----------
     image : a path or an array.
     mask : a path or an array of the photo's size, white where it is to be replaced; nothing under
-        it is ever read. By default glasses, facial hair and solid covers are looked for.
-    frontal : give the completed head seen from the front, instead of the photo. Facial hair is
-        then part of the head, and stays unless it is masked.
+        it is ever read. By default the network finds what to ``remove``.
+    remove : some of "glasses", "covers" and "beard"; by default the first two.
+    save_mask : an image file for the pixels that were replaced.
+    frontal : give the completed head seen from the front, instead of the photo.
     exclude : a subject, or several, to leave out of the database.
-    method : "default", or as published: "paper" (normalised) and "paper-basic".
-    landmarks, box, face, fit : where the face is, as in `super_resolve`.
+    method : "default", or as published: "paper" (normalised) and "paper-basic". These replace
+        whatever the examples cannot explain, facial hair included.
+    landmarks, box, face, fit, network : where the face is, as in `super_resolve`.
     options : the method's own: ``detail``, ``alpha``, ``iterations``, ``symmetry``, ``seed``...
+
+    Returns
+    -------
+    Face
+        Its ``mask`` holds the pixels that were replaced.
     """
-    options, photo = checked_options(method, options), read_photo(image)
+    options, kinds = checked_options(method, options), checked_kinds(remove)
+    if remove is not None and (mask is not None or method in PUBLISHED):
+        raise InputError("remove chooses what the network finds: give no mask or paper method")
     if frontal and face == "all":
         raise InputError("frontal shows one head: choose a face by its rank, not 'all'")
-    hidden = None if mask is None else read_mask(mask, photo.shape)
-    if hidden is not None and hidden.all():
-        raise InputError("the mask covers the whole photo; white is what gets replaced")
-    examples, published = load_database(database, exclude), method in PUBLISHED
-    if published and examples.layout.symmetric:
+    photo = read_photo(image)
+    hole, examples = checked_mask(mask, photo, save_mask), load_database(database, exclude)
+    if method in PUBLISHED and examples.layout.symmetric:
         options.setdefault("symmetry", PAPER_SYMMETRY)
-    where = {"landmarks": landmarks, "box": box, "face": face}
-    blank, hole, fits = _located(photo, hidden, examples, fit, where, shave=not frontal)
+    where = {"landmarks": landmarks, "box": box, "face": face, "fit": fit}
+    result = uncovered(photo, examples, hole, kinds, where, network, method, options)
+    if save_mask is not None:
+        write_image(save_mask, np.asarray(result.mask))
+    if frontal:
+        return _from_the_front(result, **options)
+    if hole is None and not np.any(result.mask):
+        message = "%s: found no %s, and changed nothing; mark what to replace with --mask"
+        logger.warning(message, photo.name, " or ".join(kinds))
+    return result
 
-    views = [wide_view(blank, each, hole) for each in fits]
+
+def checked_mask(
+    mask: ImageSource | None, photo: Photo, output: PathLike | None
+) -> np.ndarray | None:
+    """A given mask as an array, unless it is inverted or the mask's ``output`` is unfit."""
+    if output is not None:
+        check_suffix(output, IMAGE_SUFFIXES)
+        check_output(output, [photo.name, mask])
+    if mask is None:
+        return None
+    hole = read_mask(mask, photo.shape)
+    if np.r_[hole[0], hole[-1], hole[:, 0], hole[:, -1]].mean() > 0.75 and hole.mean() > 0.5:
+        raise InputError(
+            f"the mask covers {'the whole' if hole.all() else 'most of the'} photo; white is "
+            "what gets replaced, so invert a mask that is black on white"
+        )
+    return hole
+
+
+@serial_blas()
+def uncovered(
+    photo: Photo,
+    database: Database,
+    hole: np.ndarray | None,
+    kinds: Sequence[str],
+    where: dict[str, Any],
+    network: PathLike | None,
+    method: str,
+    options: dict[str, Any],
+) -> Face:
+    """The stages of `complete` and `restore`: find the hole unless it is given, and fill it."""
+    published = method in PUBLISHED
+    people = find_people(
+        photo if hole is None else blanked(photo, hole), database, hole, network, **where
+    )
+    if hole is None:
+        hole = np.zeros(photo.shape, bool)
+        for person in people:
+            hole |= _outliers(photo, person) if published else _segmented(photo, person, kinds)
+    blank, covered = blanked(photo, hole), bool(hole.any())
+    unknown = distrusted(hole, people[0].seen.head.width)
+    proposals = (
+        [one.proposal(blank, unknown) for one in people] if covered and not published else []
+    )
+    sketch = sketched(blank, unknown, proposals)
+    fits = [one.fitted(sketch, again=covered, hidden=hole if published else None) for one in people]
+    views = [View.of(sketch, fit, hidden=unknown, margin=MARGIN * fit.camera.scale) for fit in fits]
+    solved = [estimate([view], _examples(view, database), method, **options) for view in views]
+    sigma = partial(proposal_sigma, hole, proposals) if proposals else None
     symmetry = 0 if published else options.get("symmetry")
-    if turned := frontal and is_turned(views[0]) and can_mirror(views[0], symmetry):
-        views = [evenly_lit(views[0], examples)]
-    trusted = views if mask is not None else list(map(_clear_of_shadows, views))
-    if turned:
-        views, trusted = [near_side(views[0])], [near_side(trusted[0])]
-    solved = [estimate([v], _examples(v, hole, examples), method, **options) for v in trusted]
-
-    def finish(view: View, solved: Estimate, _: int) -> np.ndarray:
-        texture = solved.texture()
-        return mirrored(texture, view, turned=turned) if can_mirror(view, symmetry) else texture
 
     def draw(estimates: Sequence[Estimate]) -> list[Face]:
+        image = blank.pixels
+        image[hole] = sketch.pixels[hole]
+        for rank, (view, its) in enumerate(zip(views, estimates, strict=True)):
+            window = view.window
+            if (
+                own := hole[window] & territory([one.seen.head for one in people], rank, window)
+            ).any():
+                texture = (
+                    mirrored(its.texture(), view) if can_mirror(view, symmetry) else its.texture()
+                )
+                layer = rendered(view, texture, 1)
+                error = (
+                    proposals[rank].onto(proposals[rank].sigma, own.shape, view.origin)
+                    if proposals
+                    else None
+                )
+                guide = inpaint_face(view, layer.colours, layer.opacity, error)
+                known = ~hole[window] & (view.usable | unknown[window])
+                image[window][own] = blended(image[window], guide, known, view.fit.camera.scale)[
+                    own
+                ]
+        alpha = None if blank.alpha is None else blank.opacities
+        whole = Photo(image, alpha, blank.grey, photo.name)
         heads = [
-            TexturedHead(examples, (blank,), (view,), its, partial(finish, view, its))
-            for view, its in zip(views, estimates, strict=True)
+            TexturedHead(database, (whole,), (View.of(whole, fit),), its)
+            for fit, its in zip(fits, estimates, strict=True)
         ]
-        image = heads[0].render() if frontal else _inpainted(blank, hole, heads)
-        alpha = None if frontal or blank.alpha is None else blank.opacities
-        return [Face(image, (photo,), method, alpha, hole, frontal, head) for head in heads]
+        return [Face(image, (photo,), method, alpha, hole, textured=h, sigma=sigma) for h in heads]
 
     return Face.drawn(draw, solved)
 
 
-def _located(
-    photo: Photo,
-    hidden: np.ndarray | None,
-    database: Database,
-    fit: Any,
-    where: dict[str, Any],
-    *,
-    shave: bool,
-) -> tuple[Photo, np.ndarray, list[Fit]]:
-    """The blanked photo, the mask, found if none is given, and a fit for each chosen face."""
-    given, source = hidden is not None, photo if hidden is None else blanked(photo, hidden)
-    fits = (
-        [] if fit is None else [one for (one,) in fit_people([photo], database, fit=fit, **where)]
-    )
-    located = [] if fits else find_landmarks(source, database.model, **where)
-    if hidden is None:
-        hidden, shaven = np.zeros(photo.shape, bool), _clean_shaven(database)
-        for first in fits or [rough_fit(photo, database, seen) for seen in located]:
-            if first.landmark_sigma_cm > BOX_SIGMA_CM and first.width >= LEAST_WIDTH:
-                logger.warning("From a box, occlusion may be misjudged: give --mask or --landmarks")
-            view = wide_view(photo, align_coarse_to_fine(photo, first, database))
-            hidden[view.window] |= find_occlusion(view, shaven, shave=shave)
-        source = blanked(photo, hidden)
-    fits = fits or [fit_around(source, hidden, database, seen, exact=given) for seen in located]
-    return source, hidden, fits
+def _segmented(photo: Photo, person: Person, kinds: Sequence[str]) -> np.ndarray:
+    parts = find_occlusion(photo, person.seen, restorer(person.network), kinds)
+    return np.any(list(parts.values()), axis=0)
 
 
-def _clear_of_shadows(view: View) -> View:
-    """The view less the skin around solid occlusion, which lies in its shadow."""
-    scale = view.fit.camera.scale
-    shaded = dilate(opened(~view.usable, THIN * scale), SHADOW * scale)
-    return replace(view, usable=view.usable & ~shaded)
+def _outliers(photo: Photo, person: Person) -> np.ndarray:
+    view, mask = View.of(photo, person.fitted(photo)), np.zeros(photo.shape, bool)
+    mask[view.window] = outliers(view, _clean_shaven(person.database))
+    return mask
 
 
 def _clean_shaven(database: Database) -> Database:
     """The subjects without facial hair; all of them, if each has some."""
-    if all(database.entries[column].facial_hair for column in database.active):
-        logger.warning(
-            "Every subject of %s has facial hair, so it cannot be removed", database.name
-        )
-        return database
-    return database.clean_shaven()
+    hairy = all(database.entries[column].facial_hair for column in database.active)
+    return database if hairy else database.clean_shaven()
 
 
-def _examples(view: View, hidden: np.ndarray, database: Database) -> Database:
+def _examples(view: View, database: Database) -> Database:
     """The subjects that fill this face's hole."""
     model = database.model
-    area = view.paint(beard_zone(model) & model.face)[hidden[view.window]].sum()
-    return _clean_shaven(database) if area > SHAVED_AREA * view.fit.camera.scale**2 else database
+    lower = model.face & (model.rest[:, 1] < model.anchors[Landmark.NOSE_BASE, 1])
+    area = view.paint(lower)[~view.usable].sum() / view.fit.camera.scale**2
+    return _clean_shaven(database) if area > SHAVED_AREA else database
 
 
-def _inpainted(blank: Photo, hidden: np.ndarray, heads: Sequence[TexturedHead]) -> np.ndarray:
-    """The photo with its hole filled around each head; no head draws over an earlier one."""
-    canvas, hole = blank.pixels, hidden.copy()
-    for head in heads:
-        (view,) = head.views
-        if (part := hole[view.window]).any():
-            canvas[view.window][part] = inpaint_face(view, head.estimated(), part)[part]
-            part &= view.paint(np.ones(len(view.fit.vertices))) == 0
-    return canvas
+def _from_the_front(face: Face, **options: Any) -> Face:
+    """The head that a completed photo gives. A change is made both to the fill and to the head."""
+
+    def head_of(filled: Face) -> Face:
+        head = reconstruct(
+            filled.head.photos, face.database, method=face.method, fit=face.fit, **options
+        )
+        return replace(head, photos=face.photos, mask=face.mask)
+
+    def redraw(change: Change) -> Face:
+        again = head_of(face._changed(change)) if np.any(face.mask) else first
+        return replace(again._changed(change), photos=face.photos, mask=face.mask, redraw=redraw)
+
+    first = head_of(face)
+    return replace(first, redraw=redraw)

@@ -1,10 +1,9 @@
-"""Restore a noisy or covered face by multiple SIFT matching: the keypoint paper."""
+"""Restore a damaged photo: by the network and the patches, or by the keypoint paper."""
 
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,39 +13,39 @@ from facetex.datasets.load import Subjects, load_database
 from facetex.errors import InputError, NoFaceError, check_whole
 from facetex.head.fit import Fit
 from facetex.head.view import View
-from facetex.imaging.denoise import denoised
-from facetex.imaging.inpaint import inpaint
+from facetex.imaging.denoise import without_grain
 from facetex.imaging.resample import LUMINANCE
 from facetex.imaging.similarity import Similarity
 from facetex.inference.selection import check_weights
 from facetex.io.files import PathLike
-from facetex.io.images import ImageSource, Photo, read_mask, read_photo
-from facetex.keypoints import paper, repair
+from facetex.io.images import ImageSource, Photo, read_photo, write_image
+from facetex.keypoints import paper
 from facetex.keypoints.bank import EXAMPLES, Bank
 from facetex.keypoints.matching import Matches, match_placed
-from facetex.keypoints.seeding import ROUGH, detected_landmarks, refitted, searched, seeded_fits
-from facetex.keypoints.store import load_bank
+from facetex.keypoints.store import MOST_EXAMPLES, load_bank
 from facetex.keypoints.warp import SIZE
+from facetex.occlusion.people import find_people
+from facetex.occlusion.sketch import blanked
 from facetex.rendering.head import TexturedHead
+from facetex.tasks.complete import checked_mask, uncovered
 from facetex.tasks.result import Face
 
 logger = logging.getLogger(__name__)
 
 METHODS = ("default", "paper")
-FEWEST_WEAK = 7
-"""Matches of any strength that suffice on a face which the landmark network sees."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Restoration(Face):
-    """A `Face` with the ``matches`` and the 2D ``shape`` behind it, in the photo's pixels.
+class RestoredFace(Face):
+    """A `Face`, and the deviation of the ``noise`` that was removed from the whole photo."""
 
-    ``noise`` is the deviation of the noise that was removed from the whole photo.
-    """
-
-    matches: Matches
-    shape: np.ndarray
     noise: float
+    match: Callable[[], Matches]
+
+    @cached_property
+    def matches(self) -> Matches:
+        """The keypoint paper's matches on the input, in the photo's pixels."""
+        return self.match()
 
 
 def restore(
@@ -59,63 +58,58 @@ def restore(
     box: Any = None,
     face: int | str | None = None,
     fit: Fit | PathLike | None = None,
+    network: PathLike | None = None,
     mask: ImageSource | None = None,
+    save_mask: PathLike | None = None,
     examples: int = EXAMPLES,
     kappa: float | None = None,
     patch: int | None = None,
     seed: int = 0,
-) -> Restoration:
-    """The photo at its own size, with its face freed of noise and of whatever covers it.
+) -> RestoredFace:
+    """The photo at its own size, less its grain and whatever damages or covers its face.
 
     Parameters
     ----------
     exclude : a subject, or several, to leave out of the database.
     method : "default" replaces only what is damaged; "paper" redraws the inner face as published.
-    landmarks, box, face, fit : where the face is, as in `super_resolve`.
-    mask : white where the photo is damaged; by default that is found.
-    examples, seed : how many synthetic faces are matched, and which.
+    landmarks, box, face, fit, network : where the face is, as in `super_resolve`.
+    mask : white where the photo is damaged; by default the network finds that.
+    save_mask : an image file for the pixels that were replaced.
+    examples, seed : how many synthetic faces the keypoints are matched with, and which.
     kappa, patch : the paper method's κ for the shape, and the side n of its texture patches.
+
+    Returns
+    -------
+    RestoredFace
+        Its ``mask`` holds the pixels that were replaced.
     """
     options, photo = _checked(method, kappa=kappa, patch=patch), read_photo(image)
-    marked = None if mask is None else read_mask(mask, photo.shape)
-    database = load_database(database, exclude)
-    bank = partial(load_bank, database, examples, seed)
-    fits = seeded_fits(photo, database, bank, landmarks=landmarks, box=box, face=face, fit=fit)
-    canvas = _Canvas.of(photo, marked)
-    noise = canvas.denoise(fits[0]) if method == "default" else 0.0
-    given = landmarks is not None or fit is not None
-    redraw = (
-        partial(_repaired, given=given) if method == "default" else partial(_redrawn, **options)
-    )
+    check_whole("examples", examples, 1, MOST_EXAMPLES)
+    check_whole("seed", seed, 0)
+    marked, subjects = checked_mask(mask, photo, save_mask), load_database(database, exclude)
+    hole = np.zeros(photo.shape, bool) if marked is None else marked
+    blank, bank = blanked(photo, hole), partial(load_bank, subjects, examples, seed)
+    where = {"landmarks": landmarks, "box": box, "face": face, "fit": fit}
+    if method == "paper":
+        fits = [one.fitted(blank) for one in find_people(blank, subjects, marked, network, **where)]
+        faces, noise = _redrawn(blank, hole, fits, subjects, bank(), options), 0.0
+    else:
+        clean, noise = _without_grain(blank, hole)
+        faces = uncovered(clean, subjects, marked, ["covers"], where, network, method, {}).people
+        if not noise and marked is None and not np.any(faces[0].mask):
+            message = (
+                "%s: found no grain, damage or cover, and changed nothing; mark it with --mask"
+            )
+            logger.warning(message, photo.name)
+    if save_mask is not None:
+        write_image(save_mask, np.asarray(faces[0].mask))
 
-    done, errors = [], []
-    for one in fits:
-        try:
-            done.append(canvas.restore(one, bank(), redraw))
-        except NoFaceError as error:
-            errors.append(error)
-    if not done:
-        raise NoFaceError(f"{photo.name}: {errors[0]}")
-    for reason in errors:
-        logger.warning("%s: left a face as it is, since %s", photo.name, reason)
-    if not (noise or canvas.replaced.any()):
-        logger.warning("%s: no noise or cover was found; mark the damage with --mask", photo.name)
+    def restored(one: Face) -> RestoredFace:
+        parts = {name: getattr(one, name) for name in ("image", "alpha", "mask", "textured")}
+        match = lambda: _matches(blank, hole, one.fit, bank())  # noqa: E731
+        return RestoredFace(photos=(photo,), method=method, noise=noise, match=match, **parts)
 
-    restored = canvas.photo()
-    first, *others = (
-        Restoration(
-            image=restored.samples,
-            photos=(photo,),
-            method=method,
-            alpha=None if photo.alpha is None else photo.opacities,
-            mask=canvas.replaced,
-            textured=TexturedHead(database, (restored,), (View.of(restored, fitted),)),
-            matches=matches,
-            shape=shape,
-            noise=noise,
-        )
-        for fitted, matches, shape in done
-    )
+    first, *others = map(restored, faces)
     return replace(first, others=tuple(others))
 
 
@@ -131,114 +125,53 @@ def _checked(method: str, **options: Any) -> dict[str, Any]:
     return given
 
 
-@dataclass(frozen=True, eq=False)
-class _Crop:
-    """One head's ``image`` ``(H, W, 1 or 3)``, with what is known of it in its own pixels.
-
-    Pixels are ``usable`` unless they are transparent, outside the photo or ``marked`` as damaged.
-    """
-
-    image: np.ndarray
-    usable: np.ndarray
-    marked: np.ndarray | None
-    fit: Fit
-    matches: Matches
-    bank: Bank
+def _without_grain(photo: Photo, hole: np.ndarray) -> tuple[Photo, float]:
+    pixels, noise = without_grain(_channels(photo.pixels, photo), (photo.opacities > 0.5) & ~hole)
+    if not noise:
+        return photo, 0.0
+    planes = [pixels] if photo.alpha is None else [pixels, photo.opacities]
+    return read_photo(np.dstack(planes), name=photo.name), noise
 
 
-Outcome = tuple[np.ndarray, np.ndarray, np.ndarray, Fit]
-"""A crop's new pixels, which of them were replaced, its shape and its fit."""
+def _channels(pixels: np.ndarray, photo: Photo) -> np.ndarray:
+    return pixels @ LUMINANCE[:, None] if photo.grey else pixels
 
 
-def _redrawn(crop: _Crop, **options: Any) -> Outcome:
-    model = crop.bank.model
-    result = paper.reconstruct(crop.image, model, crop.matches, usable=crop.usable, **options)
-    return *paper.overlaid(crop.image, model, result.shape, result.texture), result.shape, crop.fit
+def _crop(photo: Photo, hole: np.ndarray, fit: Fit) -> tuple[np.ndarray, np.ndarray, Similarity]:
+    """A head's pixels ``(H, W, 1 or 3)``, which are usable, and their shift to the photo."""
+    image, usable, origin = photo.crop(fit.window(0.1 * fit.width), hole)
+    return _channels(image, photo), usable, Similarity(1, complex(*origin))
 
 
-def _repaired(crop: _Crop, *, given: bool) -> Outcome:
-    model, fit, holes = crop.bank.model, crop.fit, crop.marked
-    shape = model.reference.shape_of(fit)
-    if holes is None:
-        holes = repair.damage_in(crop.image, crop.usable, model, shape)
-    try:
-        crop.matches.within(~holes).require_enough()
-    except NoFaceError:
-        # Beards, glasses and turns match only weakly. That is enough if the network sees a face.
-        if not detected_landmarks(read_photo(crop.image), model.reference.landmarks(shape)):
-            raise
-        crop.matches.within(~holes).require_enough(FEWEST_WEAK, support=0)
-    if not holes.any():
-        return crop.image, holes, shape, fit
-    fill = partial(repair.filled, crop.image, crop.usable, holes, model, seed=crop.bank.seed)
-    if not given:
-        shape = repair.shape_around(holes, model, crop.matches, shape)
-        fit = refitted(read_photo(fill(shape)), model.reference, shape)
-        shape = model.reference.shape_of(fit)
-    return fill(shape), holes, shape, fit
+def _matches(photo: Photo, hole: np.ndarray, fit: Fit, bank: Bank) -> Matches:
+    (image, usable, shift), reference = _crop(photo, hole, fit), bank.model.reference
+    placement = reference.placement(shift.inverse(reference.shape_of(fit)))
+    return match_placed(image, usable, bank, placement).moved(shift)
 
 
-@dataclass(frozen=True, eq=False)
-class _Canvas:
-    """The photo's ``pixels`` ``(H, W, 1 or 3)`` as they are restored, face by face, in place."""
-
-    source: Photo
-    pixels: np.ndarray
-    opaque: np.ndarray
-    marked: np.ndarray | None
-    replaced: np.ndarray
-
-    @classmethod
-    def of(cls, photo: Photo, marked: np.ndarray | None) -> "_Canvas":
-        pixels = photo.pixels @ LUMINANCE[:, None] if photo.grey else photo.pixels
-        opaque = np.ones(photo.shape, bool)
-        if photo.alpha is not None:
-            opaque = photo.opacities > 0
-            pixels = inpaint(pixels, ~opaque)
-        return cls(photo, pixels, opaque, marked, np.zeros(photo.shape, bool))
-
-    def photo(self) -> Photo:
-        pixels = self.pixels.repeat(3, axis=2) if self.source.grey else self.pixels
-        return replace(self.source, samples=pixels)
-
-    def denoise(self, fit: Fit) -> float:
-        """Measure the noise around a head, and remove it everywhere. Returns its deviation."""
-        image, opaque = (_cut(plane, fit.window(margin=20)) for plane in (self.pixels, self.opaque))
-        noise = repair.visible_noise(image, opaque)
-        np.clip(denoised(self.pixels, noise), 0, 1, out=self.pixels)
-        return noise
-
-    def restore(
-        self, fit: Fit, bank: Bank, redraw: Callable[[_Crop], Outcome]
-    ) -> tuple[Fit, Matches, np.ndarray]:
-        """Redraw one face. Returns its fit, matches and shape, in the photo's pixels."""
-        if fit.landmark_sigma_cm >= ROUGH:
-            with suppress(NoFaceError):
-                fit = searched(self.photo(), bank, fit.window())
-        window, reference = fit.window(margin=0.1 * fit.width), bank.model.reference
-        image, usable = _cut(self.pixels, window), _cut(self.opaque, window)
-        marked = None if self.marked is None else _cut(self.marked, window)
-        usable, fit = usable if marked is None else usable & ~marked, fit.cropped(*window[:2])
-        matches = match_placed(image, usable, bank, reference.placement(reference.shape_of(fit)))
-        image, replaced, shape, fit = redraw(_Crop(image, usable, marked, fit, matches, bank))
-
-        whole, part = _overlap(self.opaque.shape, window)
-        np.copyto(self.pixels[whole], image[part], where=replaced[part][..., None])
-        self.replaced[whole] |= replaced[part]
-        back = Similarity(1, complex(*window[:2]))
-        return fit.cropped(-window[0], -window[1]), matches.moved(back), back(shape)
-
-
-def _overlap(shape: tuple[int, ...], window: tuple[int, ...]) -> tuple[Any, Any]:
-    """What a window and an image share, as slices of the image and as slices of the window."""
-    left, top = window[:2]
-    x0, y0, x1, y1 = np.clip(window, 0, shape[1::-1] * 2)
-    return np.s_[y0:y1, x0:x1], np.s_[y0 - top : y1 - top, x0 - left : x1 - left]
-
-
-def _cut(plane: np.ndarray, window: tuple[int, ...]) -> np.ndarray:
-    """A window of an image or a mask. Beyond its edge, an image runs on and a mask is false."""
-    whole, (rows, columns) = _overlap(plane.shape, window)
-    height, width = window[3] - window[1], window[2] - window[0]
-    margins = (rows.start, height - rows.stop), (columns.start, width - columns.stop), (0, 0)
-    return np.pad(plane[whole], margins[: plane.ndim], "constant" if plane.ndim == 2 else "edge")
+def _redrawn(
+    photo: Photo, hole: np.ndarray, fits: list[Fit], database: Database, bank: Bank, options: dict
+) -> list[Face]:
+    """Each inner face as the paper rebuilds it. One with too few matches is left as it is."""
+    pixels, replaced, done, errors = photo.pixels, np.zeros(photo.shape, bool), [], []
+    for fit in fits:
+        image, usable, shift = _crop(photo, hole, fit)
+        matches = _matches(photo, hole, fit, bank).moved(shift.inverse)
+        try:
+            built = paper.reconstruct(image, bank.model, matches, usable=usable, **options)
+        except NoFaceError as error:
+            errors.append(f"{photo.name}: {error}")
+            continue
+        image, inside = paper.overlaid(image, bank.model, built.shape, built.texture)
+        rows, columns = np.add(
+            np.nonzero(inside), [[int(shift.shift.imag)], [int(shift.shift.real)]]
+        )
+        pixels[rows, columns], replaced[rows, columns] = image[inside], True
+        done.append(fit)
+    if not done:
+        raise NoFaceError(errors[0])
+    for reason in errors:
+        logger.warning("%s; that face is left as it is", reason)
+    whole = Photo(pixels, None if photo.alpha is None else photo.opacities, photo.grey, photo.name)
+    heads = (TexturedHead(database, (whole,), (View.of(whole, fit),)) for fit in done)
+    return [Face(pixels, (photo,), "paper", whole.alpha, replaced, textured=head) for head in heads]

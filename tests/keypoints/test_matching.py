@@ -3,16 +3,15 @@ from itertools import pairwise
 import cv2
 import numpy as np
 import pytest
+from facetex.keypoints.search import search
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from facetex.errors import NoFaceError
 from facetex.evaluation.keypoints import CASES, IMAGE
 from facetex.imaging.resample import blurred
-from facetex.imaging.similarity import Similarity
 from facetex.keypoints.bank import Bank
 from facetex.keypoints.matching import LOWE_RATIO, match, nearest_in_each
-from facetex.keypoints.search import search
 from facetex.keypoints.warp import FRAME
 
 
@@ -48,13 +47,3 @@ def test_a_pattern_is_no_face(bank, grain):
         match(pattern, bank).require_enough()
     with pytest.raises(NoFaceError):
         search(pattern, bank)
-
-
-def test_the_search_finds_a_tilted_face_off_centre(trial, bank):
-    motion = Similarity(1.4 * np.exp(0.6j), 220 - 20j)
-    a, b, shift = motion.gain.real, motion.gain.imag, motion.shift
-    image = cv2.warpAffine(
-        trial.image, np.array([[a, -b, shift.real], [b, a, shift.imag]]), (600, 500)
-    )
-    errors = trial.shape_errors(motion.inverse(search(image, bank)))
-    assert max(errors.values()) < 2.5

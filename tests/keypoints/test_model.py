@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -70,6 +72,13 @@ def test_a_left_out_subject_is_in_neither_model_nor_cached_bank(small, tmp_path,
     assert len(list(tmp_path.glob("*.bank"))) == 2
     monkeypatch.setattr(store.Bank, "of", None)  # The one used last is still there.
     assert np.array_equal(store.load_bank(small.only(*names), 2).lookup, whole.lookup)
+
+
+def test_a_users_database_leaves_no_faces_in_the_cache(small, tmp_path, monkeypatch):
+    monkeypatch.setenv("FACETEX_CACHE", str(tmp_path))
+    private = replace(small.only(*small.subjects[:3]), name="patients")
+    assert store.load_bank(private, 2) is store.load_bank(private, 2)
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("options", [{"examples": 0}, {"examples": 2.5}, {"seed": -1}])
