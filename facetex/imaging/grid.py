@@ -1,50 +1,89 @@
 """Undo an enlargement: find the grid of the thumbnail that a picture was interpolated from."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import product
 
 import cv2
 import numpy as np
-from scipy.fft import rfft, rfftfreq
+from scipy.fft import next_fast_len, rfft, rfftfreq
 
-FINEST = 1.5
-"""No smaller enlargement is looked for."""
 PEAK, MISS = 3.0, 0.25
 """A grid's least peak over the spectrum's median, and its greatest miss over the fine contrast."""
-KERNELS = cv2.INTER_NEAREST, cv2.INTER_LINEAR, cv2.INTER_CUBIC
+LINES = 128
+"""The period is looked for in about this many rows and columns."""
+_KERNELS = cv2.INTER_NEAREST, cv2.INTER_LINEAR, cv2.INTER_CUBIC
 
 
-def thumbnail(image: np.ndarray, coarsest: float) -> tuple[np.ndarray, float, np.ndarray] | None:
-    """The pixels that an image was enlarged from, their period, and the first one's x and y.
+@dataclass(frozen=True)
+class Grid:
+    """A thumbnail's pixels lie ``period`` apart from ``first`` (x + iy), joined by ``kernel``."""
 
-    Interpolation makes the size of the second derivative periodic (Gallagher, 2005), and passes
-    through the thumbnail's pixels. None if no period up to ``coarsest`` reproduces the image.
+    period: float
+    first: complex
+    kernel: int
+
+    def cropped(self, left: float, top: float) -> "Grid":
+        """The same grid in a crop whose first pixel is ``(left, top)``."""
+        x, y = (self.first.real - left) % self.period, (self.first.imag - top) % self.period
+        return Grid(self.period, complex(x, y), self.kernel)
+
+    def thumbnail(self, image: np.ndarray) -> np.ndarray:
+        """The pixels that a float32 image was enlarged from."""
+        spans = np.subtract(image.shape[1::-1], (self.first.real, self.first.imag))
+        size = np.maximum((spans - 0.5) // self.period + 1, 1).astype(int).tolist()
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        small = self._warped(image, size, flags)
+        return small + self._warped(image - self.enlarged(small, image.shape), size, flags)
+
+    def enlarged(self, small: np.ndarray, shape: tuple[int, ...], smooth: bool = False) -> np.ndarray:
+        """A thumbnail at this ``shape`` again: as it was enlarged, or if ``smooth`` bicubically."""
+        return self._warped(small, shape[1::-1], cv2.INTER_CUBIC if smooth else self.kernel)
+
+    def smoothed(self, image: np.ndarray) -> np.ndarray:
+        """The image without its blocks."""
+        return self.enlarged(self.thumbnail(image), image.shape, smooth=True)
+
+    def miss(self, samples: np.ndarray) -> float:
+        """How much of an RGB image's fine contrast the grid fails to reproduce."""
+        green = samples[..., 1].astype(np.float32)
+        contrast = (green - cv2.GaussianBlur(green, (0, 0), self.period / 2)).std() + 1e-6
+        return np.abs(self.enlarged(self.thumbnail(green), green.shape) - green).mean() / contrast
+
+    def _warped(self, image: np.ndarray, size: Sequence[int], flags: int) -> np.ndarray:
+        matrix = np.array([[self.period, 0, self.first.real], [0, self.period, self.first.imag]])
+        return cv2.warpAffine(image, matrix, size, None, flags, cv2.BORDER_REPLICATE)
+
+
+def find_grid(samples: np.ndarray, coarsest: float) -> Grid | None:
+    """The coarsest grid that reproduces an RGB image of any type, with a period over 2, if any.
+
+    Interpolation makes the size of the second derivative periodic (Gallagher, 2005).
     """
-    if coarsest <= FINEST or min(image.shape[:2]) < 16:
+    if coarsest <= 2 or min(shape := samples.shape[:2]) < 16:
         return None
-    grey, length = image.mean(axis=2), 16 * max(image.shape)
-    frequencies, spectra = rfftfreq(length), []
-    for lines in (grey, grey.T):
-        curvature = np.abs(np.diff(lines, 2)).mean(axis=0)[None] + 1e-4
+    length, spectra = next_fast_len(16 * max(shape)), []
+    for lines in (samples[..., 1], samples[..., 1].T):
+        some = lines[:: len(lines) // LINES + 1].astype(np.float32)
+        curvature = np.abs(np.diff(some, 2)).mean(axis=0)[None] + 1e-4
         trend = cv2.blur(curvature, (2 * int(coarsest) + 1, 1))
         spectra.append(rfft(np.r_[0, (curvature / trend - 1)[0]], length))
-    size = np.abs(spectra).sum(axis=0) * (frequencies > 1 / coarsest)
-    size[size < PEAK * np.median(size)] = 0
-    best, least = None, MISS
-    # A harmonic may be the highest peak, so each of the few highest is tried.
-    for _ in range(4):
-        if not size[peak := size.argmax()]:
-            break
-        size[np.abs(frequencies - frequencies[peak]) < 2 / min(grey.shape)] = 0
-        period = 1 / frequencies[peak]
-        crests = -np.angle([spectrum[peak] for spectrum in spectra]) / (2 * np.pi)
-        contrast = (image - cv2.GaussianBlur(image, (0, 0), period / 2)).std()
-        for shift, kernel in product((0, 0.5), KERNELS):
-            first = (crests + shift) % 1 * period
-            matrix = np.column_stack([period * np.eye(2), first])
-            count = ((np.array(grey.shape[::-1]) - first - 0.5) // period + 1).astype(int).tolist()
-            flags, border = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE
-            small = cv2.warpAffine(image, matrix, count, None, flags, border)
-            again = cv2.warpAffine(small, matrix, grey.shape[::-1], None, kernel, border)
-            if (miss := np.abs(again - image).mean() / (contrast + 1e-6)) < least:
-                best, least = (small, float(period), first), miss
-    return best
+    frequencies, size = rfftfreq(length), np.abs(spectra).sum(axis=0)
+    size[(size < PEAK * np.median(size)) | (frequencies < 1 / coarsest)] = 0
+    nearby = cv2.dilate(size[None], np.ones((1, 4 * length // min(shape) + 1), np.uint8))[0]
+    peaks = np.flatnonzero((size == nearby) & (size > 0))
+    # A harmonic may be the highest peak, so the few highest are tried.
+    for peak in sorted(peaks[np.argsort(-size[peaks])[:4]]):
+        period = 1 / float(frequencies[peak])
+        crest = complex(*(-np.angle([each[peak] for each in spectra]) / (2 * np.pi)))
+        top, left = (max(0, int(side / 2 - 6 * period)) for side in shape)
+        middle = samples[top : shape[0] - top, left : shape[1] - left]
+        grids = (
+            Grid(period, (crest + shift) * period, kernel).cropped(0, 0)
+            for shift, kernel in product((0, 0.5 + 0.5j), _KERNELS)
+        )
+        misses = {grid: grid.cropped(left, top).miss(middle) for grid in grids}
+        best = min(misses, key=misses.__getitem__)
+        if misses[best] < MISS and best.miss(samples) < MISS:
+            return best
+    return None

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import expit
 
 from facetex.errors import DataError, quiet_opencv
-from facetex.imaging.grid import thumbnail
+from facetex.imaging.grid import Grid, find_grid
 from facetex.imaging.reconcile import reconcile
 from facetex.imaging.resample import enlarge, shrink
 from facetex.io.files import PathLike
@@ -35,9 +35,8 @@ REACH = 1.5
 """Face widths from a head's centre to the corners of its canvas."""
 SETTLED = 0.07
 """A head is placed well enough once a pass moves it by less than this many face widths."""
-ENLARGED, ZOOM_FROM = 0.8, 38
-"""Under this share of its width, a face's resolution suggests an enlargement; and the resolution
-from which the zoomed canvas is better."""
+ZOOM_FROM = 38
+"""The resolution in pixels from which the zoomed canvas is better."""
 CLEAN = 2 / 255
 """At this noise the pixels and the network's picture of them are trusted alike."""
 _MIRRORED_POINTS = [POINTS.tolist().index(point) for point in MIRROR[POINTS]]
@@ -58,7 +57,7 @@ class Restoration:
     face_logit : positive if this is a face, about upright on the canvas.
     resolution : the face width in pixels that the photo really resolves, up to the canvas's.
     noise : how far the pixels are from box averages of the scene: noise, blur and JPEG, as an RMS.
-    pixel : if the photo is an enlarged thumbnail, by how much.
+    grid : if the photo is an enlarged thumbnail, where its pixels lie.
     """
 
     head: Placement
@@ -72,7 +71,7 @@ class Restoration:
     face_logit: float
     resolution: float
     noise: float
-    pixel: float = 1.0
+    grid: Grid | None = None
 
     def onto(
         self,
@@ -97,6 +96,11 @@ class Restoration:
         (left, top), (right, bottom) = corners.min(axis=1), corners.max(axis=1) + 2
         return int(left), int(top), int(right), int(bottom)
 
+    @property
+    def pixel(self) -> float:
+        """How many of the photo's pixels across make one that it really resolves."""
+        return self.grid.period if self.grid else 1.0
+
     def restored(
         self, image: np.ndarray, usable: np.ndarray, origin: tuple[int, int], zoom: int = 1
     ) -> np.ndarray:
@@ -104,6 +108,8 @@ class Restoration:
 
         It agrees with the pixels that are ``usable``, as far as they are clean.
         """
+        if self.grid:
+            image = self.grid.cropped(*origin).smoothed(image)
         plain = enlarge(pull_push(image, usable), zoom)
         onto = partial(self.onto, shape=plain.shape, origin=origin, scale=zoom)
         # A face that shows more than the canvas holds keeps its own finest detail.
@@ -197,14 +203,12 @@ class Restorer:
     ) -> Restoration:
         """A located head again, with its mirror image, and from its thumbnail if it has one."""
         head = Placement.of(found.points)
-        if found.resolution > ENLARGED * min(head.width, FACE_WIDTH):
-            return self.run(photo, head, hidden)
         left, top, right, bottom = _window(photo, head)
-        crop = photo.region(left, top, right, bottom)
-        if hidden is not None or not (grid := thumbnail(crop, head.width / 5)):
+        crop = photo.samples[top:bottom, left:right]
+        if hidden is not None or not (grid := find_grid(crop, head.width / 5)):
             return self.run(photo, head, hidden)
-        small, period, first = grid
-        origin, pixels = complex(left, top) + complex(*first), Photo(small)
+        origin, period = complex(left, top) + grid.first, grid.period
+        pixels = Photo(grid.thumbnail(Photo(crop).pixels).clip(0, 1))
         inner = self.locate(
             pixels, [Placement((head.centre - origin) / period, head.across / period)]
         )
@@ -214,7 +218,7 @@ class Restorer:
             head=Placement(origin + period * inner.head.centre, period * inner.head.across),
             points=period * inner.points + (origin.real, origin.imag),
             point_sigma=period * inner.point_sigma,
-            pixel=period,
+            grid=grid.cropped(-left, -top),
             noise=float(np.hypot(inner.noise, inner.sigma.mean())),
         )
 
@@ -222,7 +226,7 @@ class Restorer:
         self, photo: Photo, found: Restoration, hidden: np.ndarray | None = None
     ) -> Restoration:
         """With its maps from the zoomed canvas, if the photo shows enough for that to help."""
-        if found.resolution < ZOOM_FROM or found.pixel > 1:
+        if found.resolution < ZOOM_FROM or found.grid:
             return found
         zoomed = self.run(photo, found.head, hidden, zoomed=True)
         maps = ("canvas", "picture", "base", "sigma", "masks")
