@@ -12,8 +12,8 @@ WEIGHTS = {
     "picture": 1.0,
     "sigma": 0.005,
     "landmarks": 0.013,
-    "classes": 0.11,
-    "eyewear": 0.007,
+    "classes": 0.04,
+    "eyewear": 0.0,
     "face": 0.005,
     "quality": 0.0025,
 }

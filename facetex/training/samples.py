@@ -51,7 +51,7 @@ def draw_sample(
 ) -> Sample:
     """One sample on this canvas."""
     zoomed = canvas.face_width > 128
-    is_face, large = zoomed or rng.random() > 0.1, rng.random() < (0.5 if zoomed else 0.3)
+    is_face, large = zoomed or rng.random() > 0.1, rng.random() < (0.45 if zoomed else 0.2)
     clean, points = _placed(face, textures, canvas, is_face, rng)
     clean = scene = relit(clean, canvas, rng)
     labels, weights, zone = weak_labels(canvas.shape, points, face.tags)
@@ -59,7 +59,7 @@ def draw_sample(
         weights[..., FACE] = 0
     drawn = np.zeros(canvas.shape, np.float32)
     if rng.random() < (
-        0.7 if large and is_face else 0.25 if not is_face else 0.3 if zoomed else 0.08
+        0.35 if large and is_face else 0.25 if not is_face else 0.3 if zoomed else 0.08
     ):
         scene, covers = draw_covers(
             clean.copy(), points, list(textures), rng, eyewear=not zone.any()
@@ -97,7 +97,7 @@ def draw_sample(
     )
     weights *= weight[..., None] > 0.1
     importance = 1.0 if is_face else 0.4
-    if is_face and rng.random() < (0.65 if large else 0.05):
+    if is_face and rng.random() < (0.85 if large else 0.03):
         hole = random_hole(canvas.shape, points, rng)
         if drawn.any() and rng.random() < 0.35:
             hole = cv2.dilate((drawn > 0.2).view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
