@@ -1,10 +1,16 @@
 """The notebooks that come with facetex, and JupyterLab opened on them."""
 
+import json
+import logging
 import os
 from pathlib import Path
 
 from facetex.io.files import PathLike, write_file
 
+logger = logging.getLogger(__name__)
+
+EDITION = 2
+"""In each notebook's metadata. Raise both when older copies no longer run."""
 _PACKAGE = Path(__file__).parents[1]
 _INSTALLED = _PACKAGE / "notebooks"
 _FOLDER = _INSTALLED if _INSTALLED.is_dir() else _PACKAGE.parent / "notebooks"
@@ -27,7 +33,19 @@ def working_folder(folder: PathLike | None = None) -> Path:
     for notebook in shipped_notebooks():
         if not os.path.lexists(folder / notebook.name):
             write_file(folder / notebook.name, notebook.read_bytes())
+        elif _outdated(folder / notebook.name):
+            advice = "rename or delete it, and start again for the new one"
+            logger.warning("%s is from an older facetex: %s", folder / notebook.name, advice)
     return folder
+
+
+def _outdated(path: Path) -> bool:
+    try:
+        return (
+            json.loads(path.read_bytes())["metadata"].get("facetex", {}).get("edition", 1) < EDITION
+        )
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return False  # JupyterLab says what is wrong with it.
 
 
 def lab(folder: PathLike | None = None, *, port: int | None = None, browser: bool = True) -> None:

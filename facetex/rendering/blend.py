@@ -29,7 +29,7 @@ def weighed(layer: Layer, view: View, estimate: Estimate) -> Layer:
     What changes is invisible at the photo's resolution, so it agrees with the input as before.
     """
     colours, opacity = drawn(view, estimate.mean_texture(), layer.zoom)
-    weight = _weight(layer, view, estimate, opacity)
+    weight = estimate_share(layer, view, estimate, opacity)
     change = unobserved(weight[..., None] * (colours - layer.colours), layer.zoom * view.pixel)
     sigma = layer.sigma * (1 - IMPROVED * weight)
     return replace(layer, colours=layer.colours + change, sigma=sigma)
@@ -47,14 +47,14 @@ def detailed(layer: Layer, view: View, estimate: Estimate) -> Layer:
     elif np.array_equal(texture, estimate.mean_texture()):
         return layer
     added, opacity = drawn(view, texture - estimate.mean_texture(), layer.zoom)
-    change = (_weight(layer, view, estimate, opacity) * opacity)[..., None] ** 0.5 * added
+    change = (estimate_share(layer, view, estimate, opacity) * opacity)[..., None] ** 0.5 * added
     pixel = layer.zoom * view.pixel
     own = layer.colours - blurred(layer.colours, pixel / 3)
     change += np.float32(CRISP * estimate.detail) * layer.opacity[..., None] * own
     return replace(layer, colours=layer.colours + unobserved(change, pixel))
 
 
-def _weight(layer: Layer, view: View, estimate: Estimate, opacity: np.ndarray) -> np.ndarray:
+def estimate_share(layer: Layer, view: View, estimate: Estimate, opacity: np.ndarray) -> np.ndarray:
     """The estimate's share of each pixel. One that cannot tell its misfit takes the whole face."""
     sigma_cm = view.fit.landmark_sigma_cm
     weight = blurred(opacity, np.hypot(sigma_cm / 2, 0.05) * layer.zoom * view.fit.camera.scale)

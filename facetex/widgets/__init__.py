@@ -2,8 +2,9 @@
 
 from facetex.widgets.canvas import Brush, Click, Points, painted
 from facetex.widgets.charts import Chart, Table
-from facetex.widgets.files import Download, PhotoPicker, Upload
+from facetex.widgets.files import Download, Upload
 from facetex.widgets.panel import Panel
+from facetex.widgets.picker import PhotoPicker
 from facetex.widgets.pictures import Figure, Head, Picture
 from facetex.widgets.report import Report, begin
 from facetex.widgets.viewer import Viewer

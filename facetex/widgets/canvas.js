@@ -24,34 +24,38 @@ function render({ model, el }) {
     const data = model.get(trait);
     URL.revokeObjectURL(target.src);
     target.hidden = !data.byteLength;
-    if (!target.hidden) target.src = URL.createObjectURL(new Blob([data], { type: "image/png" }));
+    if (!target.hidden) target.src = URL.createObjectURL(new Blob([data]));
   }
 
   function draw() {
     const [width, height] = model.get("extent");
     const unit = width / (el.clientWidth || 300);
+    el.style.maxWidth = `calc(max(100vh - 300px, 200px) * ${width / height})`;
     el.dataset.mode = mode();
     el.style.setProperty("--split", `${100 * split}%`);
     for (const one of [image, before]) {
       const blocky = el.clientWidth >= model.get("blocky") * one.naturalWidth;
       one.style.imageRendering = blocky ? "pixelated" : "auto";
     }
-    overlay.setAttribute("viewBox", `-0.5 -0.5 ${width} ${height}`);
+    const [left, top] = model.get("origin");
+    overlay.setAttribute("viewBox", [left - 0.5, top - 0.5, width, height].join(" "));
     const marks = {
       points: ([cx, cy]) => shape("circle", { cx, cy, r: 5.5 * unit }),
       paint: ({ radius, points }) =>
         shape("polyline", { points: [points[0], ...points].join(" "), "stroke-width": 2 * radius }),
     }[mode()];
-    overlay.replaceChildren(...(marks ? value.map(marks) : []));
+    const shown = model.get("marks") === false ? value.slice(held === null ? Infinity : -1) : value;
+    overlay.replaceChildren(...(marks ? shown.map(marks) : []));
   }
 
   function position(event) {
     const box = image.getBoundingClientRect();
     const [width, height] = model.get("extent");
+    const [left, top] = model.get("origin");
     const within = (share) => Math.min(Math.max(share, 0), 0.9999);
     return [
-      within((event.clientX - box.left) / box.width) * width - 0.5,
-      within((event.clientY - box.top) / box.height) * height - 0.5,
+      within((event.clientX - box.left) / box.width) * width - 0.5 + left,
+      within((event.clientY - box.top) / box.height) * height - 0.5 + top,
     ];
   }
 
@@ -66,12 +70,10 @@ function render({ model, el }) {
     held = 0;
     if (mode() === "points") {
       const distances = value.map(([u, v]) => Math.hypot(u - x, v - y));
-      const nearest = Math.min(...distances);
-      const touched = nearest < (10 * model.get("extent")[0]) / el.clientWidth;
       const full = value.length >= model.get("limit");
-      held = touched || full ? distances.indexOf(nearest) : value.length;
+      held = full ? distances.indexOf(Math.min(...distances)) : value.length;
     } else if (mode() === "paint") {
-      value.push({ radius: model.get("radius"), points: [] });
+      value.push({ radius: model.get("radius"), erase: model.get("erase"), points: [] });
     }
     el.setPointerCapture(event.pointerId);
     event.preventDefault();

@@ -1,5 +1,6 @@
 """An image in the browser that can be clicked, marked with points, painted on or wiped."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +9,11 @@ import numpy as np
 import traitlets
 from anywidget import AnyWidget
 
-from facetex.io.images import encode_png
-from facetex.widgets.pictures import BLOCKY, Picture, resized, rgb
+from facetex.widgets.paint import GOLD, dotted, tinted
+from facetex.widgets.pictures import BLOCKY, Picture, encoded, resized, rgb
 
 LARGEST = 1200
 """Wider images are reduced on their way to the browser; positions still refer to the original."""
-MARK = (255, 196, 0)
 
 
 class Canvas(AnyWidget):
@@ -25,14 +25,15 @@ class Canvas(AnyWidget):
     png = traitlets.Bytes().tag(sync=True)
     before = traitlets.Bytes().tag(sync=True)
     extent = traitlets.Tuple(default_value=(1, 1)).tag(sync=True)
+    origin = traitlets.Tuple(default_value=(0, 0)).tag(sync=True)
     blocky = traitlets.Float(BLOCKY).tag(sync=True)
 
     def show(self, picture: Picture) -> None:
         """Replace the image in place."""
         with self.hold_sync():
             self.extent = picture.image.shape[1::-1]
-            self.png = _encoded(picture.image)
-            self.before = b"" if picture.before is None else _encoded(rgb(picture.before))
+            self.png = encoded(picture.image, LARGEST)
+            self.before = b"" if picture.before is None else encoded(rgb(picture.before), LARGEST)
 
     def still(self, picture: Picture) -> Picture:
         """The picture with what the browser draws over it."""
@@ -46,41 +47,40 @@ class Click(Canvas):
 
 
 class Points(Canvas):
-    """``value`` is a list of ``[x, y]``. A click adds one, up to ``limit``; a drag moves one."""
+    """``value`` is a list of ``[x, y]``. A click adds one up to ``limit``, then moves one."""
 
     mode = traitlets.Unicode("points").tag(sync=True)
     limit = traitlets.Int(5).tag(sync=True)
 
     def still(self, picture: Picture) -> Picture:
-        image = resized(picture.image, 600)
-        for point in self.value:
-            x, y = ((np.add(point, 0.5) * 600 / picture.image.shape[1]).astype(int)).tolist()
-            cv2.circle(image, (x, y), 10, (30, 30, 30), -1, cv2.LINE_AA)
-            cv2.circle(image, (x, y), 8, MARK, -1, cv2.LINE_AA)
-        return Picture(image, picture.title, picture.note, picture.span)
+        points = (np.reshape(self.value, (-1, 2)) + 0.5) * 600 / picture.image.shape[1]
+        return replace(picture, content=dotted(resized(picture.image, 600), points, GOLD, 8))
 
 
 class Brush(Canvas):
-    """``value`` is a list of strokes, painted ``radius`` pixels of the image wide each way."""
+    """``value`` is a list of strokes, painted ``radius`` pixels of the image wide each way.
+
+    A stroke made while ``erase`` is set takes paint off. The image's first pixel is at ``origin``.
+    Without ``marks`` a stroke shows only while it is drawn, and the tile shows what it did.
+    """
 
     mode = traitlets.Unicode("paint").tag(sync=True)
     radius = traitlets.Float(10).tag(sync=True)
+    erase = traitlets.Bool(False).tag(sync=True)
+    marks = traitlets.Bool(True).tag(sync=True)
 
     def still(self, picture: Picture) -> Picture:
-        image = picture.image.copy()
-        mask = painted(self.value, image.shape)
-        image[mask] = (image[mask] + np.array(MARK)) // 2
-        return Picture(image, picture.title, picture.note, picture.span)
+        mask = painted(self.value * self.marks, picture.image.shape)
+        return replace(picture, content=tinted(picture.image / 255, mask, GOLD, 0.5))
 
 
-def painted(strokes: list[dict[str, Any]], shape: tuple[int, ...]) -> np.ndarray:
-    """The boolean mask of a `Brush`'s strokes on an image of this (height, width)."""
-    mask = np.zeros(shape[:2], np.uint8)
+def painted(
+    strokes: list[dict[str, Any]], shape: tuple[int, ...], start: Any = False
+) -> np.ndarray:
+    """The mask on an image of this (height, width) after a `Brush`'s strokes, in their order."""
+    mask = np.full(shape[:2], start, np.uint8)
     for stroke in strokes:
         path = np.rint([stroke["points"][0], *stroke["points"]]).astype(np.int32)
-        cv2.polylines(mask, [path], False, (1,), max(1, round(2 * stroke["radius"])))
+        ink = 0 if stroke.get("erase") else 1
+        cv2.polylines(mask, [path], False, (ink,), max(1, round(2 * stroke["radius"])))
     return mask.view(bool)
-
-
-def _encoded(image: np.ndarray) -> bytes:
-    return encode_png(resized(image, LARGEST) if image.shape[1] > LARGEST else image)

@@ -35,13 +35,15 @@ def steps(
     return widgets.SelectionSlider(options=options, value=value, description=label, style=STYLE)
 
 
-def choice(label: str, value: Any, options: Sequence[Any] | Mapping[str, Any]) -> widgets.Widget:
-    """Buttons for a few options, or a menu for many. A mapping gives each its label."""
+def choice(
+    label: str, value: Any, options: Sequence[Any] | Mapping[str, Any], *, menu: bool = False
+) -> widgets.Widget:
+    """Buttons for a few options, or a ``menu`` for many. A mapping gives each its label."""
     named = options if isinstance(options, Mapping) else {str(one): one for one in options}
     if value not in named.values():
         known = ", ".join(map(str, named.values()))
         raise InputError(f"{label} must be one of {known}, not {value!r}")
-    kind = widgets.ToggleButtons if len(named) <= 3 else widgets.Dropdown
+    kind = widgets.ToggleButtons if len(named) <= 3 and not menu else widgets.Dropdown
     return kind(options=list(named.items()), value=value, description=label, style=STYLE)
 
 
@@ -72,6 +74,17 @@ def factor_slider(factor: Any) -> widgets.Widget:
 def alpha_slider(alpha: Any) -> widgets.Widget:
     """The weight α of agreement between patches."""
     return steps("α", alpha, ALPHAS, high=1e6)
+
+
+def setting(control: Any) -> str:
+    """How a control is set, in words; nothing for one without a label."""
+    control = getattr(control, "slider", control)
+    if not (label := getattr(control, "description", "")):
+        return ""
+    value = control.options[control.index][0] if hasattr(control, "options") else control.value
+    if isinstance(value, bool):
+        value = "yes" if value else "no"
+    return f"{label}: {value:g}" if isinstance(value, float) else f"{label}: {value}"
 
 
 class Player(widgets.HBox):

@@ -1,8 +1,9 @@
-"""Photos in and results out: between the browser and the kernel, and nowhere else."""
+"""Photos in and results out, between the browser and the kernel alone; and the source data."""
 
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,12 @@ import ipywidgets as widgets
 import traitlets
 from anywidget import AnyWidget
 
-from facetex.io.files import PathLike
+from facetex.errors import FacetexError
+from facetex.io import sources
 from facetex.io.images import PHOTO_SUFFIXES, Photo, read_photo
-from facetex.widgets.panel import Panel
+from facetex.widgets.panel import Panel, described
+
+MEGABYTES = {"models": 4, "ict": 130, "london": 134}
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,31 +60,6 @@ class Upload(_Button):
             self.value = tuple(File(*parts) for parts in self._arriving)
 
 
-class PhotoPicker(widgets.HBox):
-    """An upload button and a box for a path. ``value`` is the `File` last chosen, or None."""
-
-    value = traitlets.Instance(File, allow_none=True)
-
-    def __init__(self, path: PathLike | None = None) -> None:
-        self.upload = Upload()
-        self.path = widgets.Text(placeholder="or type its path", continuous_update=False)
-        super().__init__([self.upload, self.path])
-        self.upload.observe(self._uploaded, "value")
-        self.path.observe(self._typed, "value")
-        if path is not None:
-            self.path.value = str(path)
-
-    def _uploaded(self, change: Any) -> None:
-        self.path.unobserve(self._typed, "value")
-        self.path.value = ""
-        self.path.observe(self._typed, "value")
-        self.value = change.new[0]
-
-    def _typed(self, change: Any) -> None:
-        path = change.new.strip().strip('"')  # "Copy as path" adds the quotes on Windows.
-        self.value = File(path) if path else None
-
-
 class Download(_Button):
     """A button on a panel that sends the browser the file that ``write(path)`` makes."""
 
@@ -96,3 +75,29 @@ class Download(_Button):
         with self._panel.holding(), tempfile.TemporaryDirectory() as folder:
             self._write(path := Path(folder, self._name))
             self.send({"name": self._name}, [path.read_bytes()])
+
+
+class Fetch(widgets.VBox):
+    """A button that downloads those ``groups`` of source data that are missing, with progress.
+
+    It calls ``then`` afterwards, and shows the text that this returns.
+    """
+
+    def __init__(self, what: str, groups: list[str], then: Callable[[], str]) -> None:
+        missing = [group for group in groups if not sources.at_hand(group)]
+        label = f"Download {what} (about {sum(MEGABYTES[group] for group in missing)} MB)"
+        self.button = widgets.Button(description=label, layout={"width": "max-content"})
+        self.progress, self.outcome = widgets.Output(), widgets.HTML()
+        super().__init__([self.button, self.progress, self.outcome] if missing else [])
+        self.button.on_click(lambda _: self._fetch(missing, then))
+
+    def _fetch(self, groups: list[str], then: Callable[[], str]) -> None:
+        self.button.disabled, self.outcome.value = True, "Downloading…"
+        with self.progress:
+            try:
+                for group in groups:
+                    sources.locate(group)
+                self.outcome.value, self.children = escape(then()), [self.outcome]
+            except (FacetexError, OSError) as error:
+                self.outcome.value, self.button.disabled = escape(described(error)), False
+        self.progress.clear_output()

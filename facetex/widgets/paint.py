@@ -9,7 +9,7 @@ from facetex.head.fit import Fit
 from facetex.head.model import HeadModel
 from facetex.imaging.resample import enlarge, shrink
 from facetex.mesh.segmentation import Patches
-from facetex.widgets.pictures import BACKDROP, colour
+from facetex.widgets.pictures import BACKDROP, colour, keyed
 
 BLUE, ORANGE, GREEN, GOLD, GREY = "#2563eb", "#ea6a1f", "#12936a", "#ffc400", "#9aa5b1"
 CLAY = colour("#dcd8d2")
@@ -25,6 +25,19 @@ def palette(indices: np.ndarray) -> np.ndarray:
 def heat(values: np.ndarray, high: float = 1.0, name: str = "magma") -> np.ndarray:
     """Values from 0 to ``high`` through a Matplotlib colour map. Shape ``(..., 3)``."""
     return _ramp(name)[(np.nan_to_num(values / high).clip(0, 1) * 255).astype(np.uint8)]
+
+
+def percent_map(values: np.ndarray, high: float, name: str = "magma") -> np.ndarray:
+    """An image of shares from 0 to ``high`` in `heat`, with its scale in percent."""
+    return keyed(heat(values, high, name), _ramp(name), "0", f"{high:.0%}")
+
+
+def dotted(image: np.ndarray, points: np.ndarray, ink: str, radius: float) -> np.ndarray:
+    """An 8-bit image with a dot drawn, in place, at each point."""
+    code = (255 * colour(ink)).tolist()
+    for centre in np.rint(16 * np.reshape(points, (-1, 2))).astype(int).tolist():
+        cv2.circle(image, centre, round(16 * radius), code, -1, cv2.LINE_AA, 4)
+    return image
 
 
 def shaded(normals: np.ndarray, colours: np.ndarray = CLAY) -> np.ndarray:

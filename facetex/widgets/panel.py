@@ -1,7 +1,7 @@
 """Controls above a grid of pictures that follow them."""
 
 import logging
-import os
+import re
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -15,18 +15,21 @@ from typing import Any
 
 import ipywidgets as widgets
 import numpy as np
-from IPython import get_ipython
 from IPython.display import display
 
 from facetex.errors import FacetexError
 from facetex.widgets.canvas import Canvas
-from facetex.widgets.pictures import Figure, Head, Picture
+from facetex.widgets.controls import setting
+from facetex.widgets.pictures import Figure, Head, Picture, data_url
+from facetex.widgets.saved import Still, watched
 from facetex.widgets.stages import Stages
 from facetex.widgets.viewer import Viewer
 
 Screen = Canvas | Viewer
 WORKING = threading.RLock()
 """JupyterLab runs widget callbacks on a thread of their own; one solve at a time holds this."""
+SETTLED = 0.4
+"""Seconds without a change after which the saved picture is drawn again."""
 _STYLE = f"<style>{Path(__file__).with_suffix('.css').read_text(encoding='utf-8')}</style>"
 
 
@@ -35,6 +38,7 @@ class Panel:
 
     A function's parameters name the controls and earlier stages that it needs, and it runs again
     only when one of them has changed. The first line of its docstring is shown while it runs.
+    Tiles are ``size`` pixels wide, or as much narrower as keeps all their ``rows`` in the window.
 
     >>> from facetex.widgets.controls import slider
     >>> panel = Panel(level=slider("Level", 0.5, 0, 1, 0.1))
@@ -45,8 +49,10 @@ class Panel:
     'level 0.2'
     """
 
-    def __init__(self, *, columns: int = 3, size: int = 300, **controls: Any) -> None:
-        self.columns, self.size, self.controls = columns, size, controls
+    def __init__(
+        self, *, columns: int = 3, rows: int = 1, size: int = 300, **controls: Any
+    ) -> None:
+        self.columns, self.rows, self.size, self.controls = columns, rows, size, controls
         self.error: Exception | None = None
         self.actions: list[widgets.Widget] = []
         self._stages = Stages(self._progress)
@@ -57,6 +63,8 @@ class Panel:
         self._message, self._text = widgets.HTML(), widgets.HTML()
         self._grid = widgets.GridBox(_dom_classes=["facetex-grid"])
         self._work = 1
+        self._still: Still | None = None
+        self._timer = threading.Timer(0, print)
         self._cameras: dict[float, Any] = {}
         for name, control in controls.items():
             self._stages.put(name, control.value)
@@ -110,17 +118,25 @@ class Panel:
                 self._report(error)
             finally:
                 self._holding = outer
+                if self._still and not outer:
+                    self._timer.cancel()
+                    self._timer = threading.Timer(SETTLED, self._save)
+                    self._timer.start()
 
     @property
     def metrics(self) -> dict[str, Any]:
         """The result of the stage called ``metrics``, if there is one."""
         return self["metrics"] if "metrics" in self._stages else {}
 
+    def pictures(self) -> list[Picture]:
+        """What the tiles show."""
+        return [one for name, tile in self._tiles.items() for one in tile.stills(self[name])]
+
     def figure(self) -> Figure:
-        """The panel as it stands, as one static picture."""
-        pictures = [one for name, tile in self._tiles.items() for one in tile.stills(self[name])]
-        notes = [self[name] for name in self._notes]
-        return Figure(pictures, columns=self.columns, size=self.size, notes=notes)
+        """The panel as it stands, as one static picture that says how its controls were set."""
+        settings = " · ".join(filter(None, map(setting, self.controls.values())))
+        notes = [*(self[name] for name in self._notes), settings]
+        return Figure(self.pictures(), columns=self.columns, size=self.size, notes=notes)
 
     @property
     def image(self) -> np.ndarray:
@@ -130,32 +146,52 @@ class Panel:
     @cached_property
     def widget(self) -> widgets.VBox:
         """The live panel. From its first use on, every change is drawn."""
+        with self.holding():
+            self._live = self._changed = True
+        return self._frame
+
+    @cached_property
+    def _frame(self) -> widgets.VBox:
+        fitting = f"((100vh - 280px) / {self.rows} - 50px) * 6 / 7"
         self._grid.layout.grid_template_columns = (
-            f"repeat({self.columns}, minmax(0, {self.size}px))"
+            f"repeat({self.columns}, minmax(0, clamp(130px, {fitting}, {self.size}px)))"
         )
         inputs = [one for one in self.controls.values() if not isinstance(one, Screen)]
         row = widgets.Box(inputs, _dom_classes=["facetex-controls"])
         actions = widgets.Box(self.actions, _dom_classes=["facetex-actions"])
-        with self.holding():
-            self._live = self._changed = True
-        parts = [widgets.HTML(_STYLE), row, self._bar, self._message, self._grid, self._text]
+        parts = [widgets.HTML(_STYLE), row, self._bar, self._grid, self._message, self._text]
         return widgets.VBox([*parts, actions], _dom_classes=["facetex-panel"])
 
     def bundle(self) -> dict[str, Any]:
-        """The static picture, and the live panel too if a browser is watching."""
-        bundle = dict(self.widget._repr_mimebundle_()) if watched() else {}
-        if self.error:
-            return bundle | {"text/plain": _described(self.error)}
-        figure = self.figure()
-        return bundle | {"image/png": figure._repr_png_(), "text/plain": repr(figure)}
+        """The static picture as an output. If a browser is watching, the panel is shown first."""
+        if not watched():
+            figure = self.figure()
+            return {"image/png": figure._repr_png_(), "text/plain": repr(figure)}
+        still = Still(self._frame)
+        self.widget  # noqa: B018
+        return still.bundle(*self._saved())
 
     def _ipython_display_(self) -> None:
         if not watched():
             display(self.bundle(), raw=True)
             return
-        waiting = widgets.VBox([widgets.HTML(_STYLE), self._bar])
-        handle = display(waiting, display_id=True)
-        handle.update(self.bundle(), raw=True)
+        still = Still(self._frame)
+        self.widget  # noqa: B018
+        self._still = still
+        self._save()
+
+    def _saved(self) -> tuple[str, dict[str, Any]]:
+        try:
+            figure = self.figure()
+        except Exception as error:
+            return f"<p>{escape(described(error))}</p>", {"text/plain": described(error)}
+        html = f'<img src="{data_url(figure.image)}" alt="{escape(", ".join(figure.titles))}">'
+        return html, {"image/png": figure._repr_png_(), "text/plain": repr(figure)}
+
+    def _save(self) -> None:
+        with WORKING:
+            if self._still:
+                self._still.show(*self._saved())
 
     def _change(self, name: str, change: Any) -> None:
         with self.holding():
@@ -164,8 +200,12 @@ class Panel:
 
     def _update(self, warnings: list[logging.LogRecord]) -> None:
         """Draw each tile as soon as it is ready. One that fails does not hold up the others."""
-        self._changed, self._work = False, max(1, len(list(self._stages.pending())))
-        errors, notes = [], []
+        waiting, errors, notes = set(self._stages.pending()), [], []
+        self._changed, self._work = False, max(1, len(waiting))
+        for name in waiting.intersection(self._tiles):
+            self._tiles[name].fade()
+        if waiting.intersection(self._notes):
+            self._text.add_class("facetex-stale")
         for name in [*self._tiles, *self._notes]:
             try:
                 if name in self._tiles:
@@ -174,10 +214,9 @@ class Panel:
                     notes.append(self[name])
             except Exception as error:
                 errors.append(error)
-                if name in self._tiles:
-                    self._tiles[name].fade()
             self._grid.children = [cell for tile in self._tiles.values() for cell in tile.cells]
-        notes += dict.fromkeys(record.getMessage() for record in warnings)
+        notes += dict.fromkeys(described(record.getMessage()) for record in warnings)
+        self._text.remove_class("facetex-stale")
         self._text.value = "".join(f"<p>{escape(note)}</p>" for note in notes if note)
         self._report(errors[0] if errors else None)
 
@@ -190,7 +229,7 @@ class Panel:
 
     def _report(self, error: Exception | None) -> None:
         self.error, self._bar.value = error, ""
-        text = escape(_described(error)) if error else ""
+        text = escape(described(error)) if error else ""
         self._message.value = text and f'<div class="facetex-error" role="alert">{text}</div>'
 
 
@@ -233,13 +272,6 @@ class _Tile:
         return widgets.VBox([screen, widgets.HTML()], _dom_classes=["facetex-tile"])
 
 
-def watched() -> bool:
-    """Whether a person is at the other end. papermill takes no input; nor does Voilà."""
-    kernel = getattr(get_ipython(), "kernel", None)
-    request = kernel.get_parent().get("content", {}) if kernel else {}
-    return bool(kernel) and (request.get("allow_stdin", True) or "VOILA_KERNEL_ID" in os.environ)
-
-
 @contextmanager
 def _overheard() -> Iterator[list[logging.LogRecord]]:
     """The package's warnings. From a widget's callback they would go to a log that nobody sees."""
@@ -256,5 +288,12 @@ def _listed(result: Picture | list[Picture]) -> list[Picture]:
     return [result] if isinstance(result, Picture) else result
 
 
-def _described(error: Exception) -> str:
-    return str(error) if isinstance(error, FacetexError) else f"{type(error).__name__}: {error}"
+def described(problem: Exception | str) -> str:
+    """A message without its advice about the command line, which is of no use in a panel.
+
+    >>> described("a.png: no face found; place it with --landmarks or --box")
+    'a.png: no face found'
+    """
+    if not isinstance(problem, FacetexError | str):
+        return f"{type(problem).__name__}: {problem}"
+    return re.sub(r"[;:.] [^;:.]*(?: --[a-z]|`facetex ).*", "", str(problem))

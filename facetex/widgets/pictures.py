@@ -1,6 +1,8 @@
 """Labelled pictures, and a grid of them as one image."""
 
+import io
 import textwrap
+from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -118,6 +120,34 @@ def resized(image: np.ndarray, width: int) -> np.ndarray:
     zoom = width / image.shape[1]
     kernel = Image.Resampling.NEAREST if zoom >= BLOCKY else Image.Resampling.LANCZOS
     return np.array(Image.fromarray(image).resize((width, round(len(image) * zoom) or 1), kernel))
+
+
+def encoded(image: np.ndarray, largest: int) -> bytes:
+    """An 8-bit image for the browser, at most so wide: a PNG, or if that is large a fine JPEG."""
+    image = resized(image, largest) if image.shape[1] > largest else image
+    if image.size < 1e6:
+        return encode_png(image)
+    Image.fromarray(image).save(file := io.BytesIO(), "JPEG", quality=92, subsampling=0)
+    return file.getvalue()
+
+
+def data_url(image: np.ndarray, largest: int = 2000) -> str:
+    """An 8-bit image as the source of an HTML image."""
+    content = encoded(image, largest)
+    kind = "png" if content.startswith(b"\x89PNG") else "jpeg"
+    return f"data:image/{kind};base64,{b64encode(content).decode()}"
+
+
+def keyed(image: np.ndarray, ramp: np.ndarray, low: str, high: str) -> np.ndarray:
+    """A map with its scale along the bottom: the ``ramp`` of colours, and what its ends mean."""
+    sheet = Image.fromarray(resized(rgb(image), 360))
+    draw, top, font = ImageDraw.Draw(sheet), sheet.height - 34, _font(22)
+    left, right = round(font.getlength(low)) + 16, 344 - round(font.getlength(high))
+    draw.rectangle((0, top, *sheet.size), INK)
+    sheet.paste(Image.fromarray(rgb(ramp[None])).resize((right - left, 14)), (left, top + 10))
+    draw.text((8, top + 17), low, "white", font, "lm")
+    draw.text((352, top + 17), high, "white", font, "rm")
+    return np.array(sheet)
 
 
 def _rows(pictures: Sequence[Picture], columns: int) -> list[list[Picture]]:

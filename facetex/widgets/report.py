@@ -3,6 +3,7 @@
 import ast
 import json
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,6 +15,8 @@ from facetex.datasets.load import load_database
 from facetex.errors import InputError
 from facetex.io.files import PathLike, atomic, check_output
 from facetex.io.images import write_image
+from facetex.widgets.files import MEGABYTES, Fetch
+from facetex.widgets.saved import Still, watched
 
 Shown = TypeVar("Shown")
 
@@ -34,6 +37,22 @@ class Report:
             self.record(**getattr(shown, "metrics", {}))
         return shown
 
+    def check(self, mine: Any, theirs: Any, by: Callable, tolerance: float = 1e-4) -> None:
+        """Say whether a cell's result is the one that the package's function ``by`` gives.
+
+        The difference is the root mean square, over that of the package's values. A difference is
+        no error, since readers are meant to change the cells; ``metrics.json`` counts them.
+        """
+        mine, theirs = (np.hstack([*map(np.ravel, _parts(one))]) * 1.0 for one in (mine, theirs))
+        gap, name = np.inf, f"{by.__module__}.{by.__qualname__}"
+        if mine.shape == theirs.shape:
+            gap = np.linalg.norm(mine - theirs) / (np.linalg.norm(theirs) or 1)
+        if agrees := gap <= tolerance:
+            print(f"✓ The same as {name}" + f", to {gap:.1g}" * bool(gap))
+        else:
+            print(f"✗ No longer the same as {name}: it differs by {gap:.2g}")
+        self.record(failed_checks=self.metrics.get("failed_checks", 0) + (not agrees))
+
     def record(self, **metrics: Any) -> None:
         """Add numbers or words to ``metrics.json``."""
         self.metrics |= {name: _plain(value) for name, value in metrics.items()}
@@ -50,12 +69,16 @@ def begin(database: PathLike = "auto", output: PathLike | None = None) -> tuple[
     if shell := get_ipython():
         check_parameters(shell.history_manager.input_hist_raw[-3:-1])
     report, opened = Report(output), load_database(database)
-    hint = "; `facetex fetch` downloads real faces" * (
-        database == "auto" and opened.name == "studio"
-    )
-    print(f"Using the {opened.name} database: {len(opened.subjects)} subjects{hint}.")
+    print(f"Using the {opened.name} database: {len(opened.subjects)} subjects.")
+    if watched():
+        offer = database == "auto" and opened.name == "studio"
+        Still(Fetch("real faces", list(MEGABYTES), _built) if offer else None).show("", {})
     report.record(database_used=opened.name)
     return opened, report
+
+
+def _built() -> str:
+    return f"{len(load_database('london').subjects)} real faces are ready. Run all cells again."
 
 
 def check_parameters(cells: list[str]) -> None:
@@ -67,6 +90,10 @@ def check_parameters(cells: list[str]) -> None:
         known, given = map(_assigned, cells)
         if unknown := [name for name in given if name not in known]:
             raise InputError(f"there is no parameter {unknown[0]!r}; there are {', '.join(known)}")
+
+
+def _parts(result: Any) -> tuple:
+    return result if isinstance(result, tuple) else (result,)
 
 
 def _assigned(source: str) -> list[str]:

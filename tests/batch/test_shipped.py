@@ -8,7 +8,7 @@ import psutil
 import pytest
 import requests
 
-from facetex.batch.shipped import working_folder
+from facetex.batch.shipped import shipped_notebooks, working_folder
 
 
 def test_an_installed_package_copies_notebooks_and_keeps_edits(ship, tmp_path, monkeypatch):
@@ -55,3 +55,11 @@ def test_lab_serves_on_loopback_with_a_token(tmp_path, monkeypatch):
         finally:
             server.terminate()
             server.communicate()
+
+
+def test_an_outdated_copy_is_named_and_kept(tmp_path, caplog):
+    old = working_folder(tmp_path) / shipped_notebooks()[0].name
+    old.write_text('{"metadata": {}}')
+    working_folder(tmp_path)
+    (warning,) = caplog.messages
+    assert old.name in warning and "older" in warning and old.read_text() == '{"metadata": {}}'

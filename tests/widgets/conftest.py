@@ -1,4 +1,4 @@
-"""A real JupyterLab, started as a user starts it, and a browser on it."""
+"""The notebooks run in this process; a real JupyterLab as a user starts it, and a browser."""
 
 import json
 import os
@@ -9,9 +9,13 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from unittest import mock
 
 import nbformat
 import pytest
+
+from facetex.batch.notebooks import read_notebook
+from facetex.widgets import Report
 
 PATIENCE = 300
 """Seconds to wait for anything. Only a failure waits this long."""
@@ -40,25 +44,35 @@ class Lab:
     def __init__(self, page, folder, address):
         self.page, self.folder = page, folder
         page.set_default_timeout(1000 * PATIENCE)
-        page.goto(address)
-        page.wait_for_function("window.jupyterapp")
-        page.evaluate("async () => { await jupyterapp.restored; }")
+        self.address = address
+        self.load()
+
+    def load(self):
+        self.page.goto(f"{self.address}&reset")
+        self.page.wait_for_function("window.jupyterapp")
+        self.page.evaluate("async () => { await jupyterapp.restored; }")
 
     def command(self, name, **arguments):
         call = "async ([name, options]) => { await jupyterapp.commands.execute(name, options); }"
         self.page.evaluate(call, [name, arguments])
 
-    def run(self, name, **parameters):
-        """Edit a notebook's parameters, open it and run all its cells. Returns its panels."""
-        (path,) = self.folder.glob(f"{name}*.ipynb")
-        notebook = nbformat.read(path, 4)
-        cell = next(c for c in notebook.cells if "parameters" in c.metadata.get("tags", ()))
-        cell.source += "".join(f"\n{key} = {value!r}" for key, value in parameters.items())
-        nbformat.write(notebook, path)
-        self.command("docmanager:open", path=path.name)
+    def open(self, name):
+        self.command("docmanager:open", path=name)
         kernel = "jupyterapp.shell.currentWidget?.sessionContext?.session?.kernel"
         self.page.wait_for_function(f"{kernel}?.connectionStatus == 'connected'")
         self.page.wait_for_function(f"async () => {kernel}.info")
+
+    def run(self, name, only="", **parameters):
+        """Edit a notebook's parameters, open it and run all its cells. Returns its panels.
+
+        With ``only``, the cells after the start are left out unless they hold that text.
+        """
+        (self.path,) = self.folder.glob(f"{name}*.ipynb")
+        notebook = nbformat.read(self.path, 4)
+        notebook.cells[1].source += "".join(f"\n{k} = {v!r}" for k, v in parameters.items())
+        notebook.cells[3:] = [cell for cell in notebook.cells[3:] if only in cell.source]
+        nbformat.write(notebook, self.path)
+        self.open(self.path.name)
         self.command("notebook:run-all-cells")
         assert not self.page.locator(".jp-RenderedText:has-text('Traceback')").all_inner_texts()
         return self.page.locator(".facetex-panel")
@@ -111,14 +125,43 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
 
 
-@pytest.fixture
-def lab(browser, tmp_path):
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
     """JupyterLab with no source data and an empty cache."""
-    with (
-        serving(tmp_path, FACETEX_DATA=str(tmp_path), FACETEX_CACHE=str(tmp_path)) as (
-            folder,
-            address,
-        ),
-        browser.new_context(viewport={"width": 1400, "height": 1100}) as context,
-    ):
-        yield Lab(context.new_page(), folder, address)
+    home = tmp_path_factory.mktemp("lab")
+    with serving(home, FACETEX_DATA=str(home), FACETEX_CACHE=str(home)) as served:
+        yield served
+
+
+@pytest.fixture
+def lab(browser, server):
+    """A window of a projector's size on that JupyterLab."""
+    with browser.new_context(viewport={"width": 1280, "height": 720}) as context:
+        lab = Lab(context.new_page(), *server)
+        yield lab
+        lab.page.evaluate("() => jupyterapp.serviceManager.sessions.shutdownAll()")
+
+
+@pytest.fixture(scope="session")
+def book(small_path):
+    """Runs a notebook on the small studio, after ``edit`` has replaced a text in it.
+
+    Gives what it keeps by name, and its ``report``. One that is not edited runs only once.
+    """
+    done = {}
+
+    def run(name, *edit, **parameters):
+        key = name, edit, *parameters.items()
+        if key not in done:
+            first, *cells = read_notebook(name).code
+            source, names = "\n".join(cells), {}
+            assert not edit or edit[0] in source
+            exec(first, names)
+            names |= {"database": str(small_path)} | parameters
+            with mock.patch.object(Report, "keep", side_effect=lambda _, shown: shown) as keep:
+                exec(source.replace(*edit) if edit else source, names)
+            done[key] = dict(call.args for call in keep.call_args_list)
+            done[key]["report"] = names["report"]
+        return done[key]
+
+    return run

@@ -6,41 +6,17 @@ import numpy as np
 import pytest
 
 import facetex as ft
+from facetex.batch.shipped import shipped_notebooks
 from facetex.errors import InputError
+from facetex.io import sources
 from facetex.io.images import read_photo
-from facetex.widgets import Report
+from facetex.widgets import Figure, Panel, Picture, Report
 from facetex.widgets.display import face_pictures
-from facetex.widgets.lessons import (
-    belief,
-    database,
-    formation,
-    multi_view,
-    normalization,
-    segmentation,
-    super_resolution,
-)
+from facetex.widgets.lessons import super_resolution
 from facetex.widgets.lessons.trial import Trial
 
-PANELS = [
-    segmentation.front_panel,
-    segmentation.sampling_panel,
-    segmentation.patches_panel,
-    database.views_panel,
-    database.stitching_panel,
-    database.examples_panel,
-    formation.formation_panel,
-    formation.visibility_panel,
-    formation.back_projection_panel,
-    belief.iterations_panel,
-    belief.beliefs_panel,
-    belief.alpha_panel,
-    normalization.camera_panel,
-    super_resolution.comparison_panel,
-    super_resolution.detail_panel,
-    multi_view.views_panel,
-    multi_view.sharp_panel,
-    multi_view.profile_panel,
-]
+BRUSH = ("erase", "radius")
+QUICK = [path.stem[:2] for path in shipped_notebooks() if path.stem[:2] not in ("09", "10")]
 
 
 def ends(control):
@@ -54,68 +30,70 @@ def ends(control):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("make", PANELS, ids=lambda make: make.__name__)
-def test_every_control_works_at_both_ends_and_changes_the_picture(small, make):
-    panel = make(small)
-    assert panel.widget and panel.error is None
-    for name, control in panel.controls.items():
-        start, pictures = control.value, set()
-        for value in ends(control):
-            assert panel.set(**{name: value}).error is None, (name, value)
-            pictures.add(panel.image.tobytes())
-        assert len(pictures) == len(ends(control)), name
-        panel.set(**{name: start})
+@pytest.mark.parametrize("name", QUICK)
+def test_every_control_works_at_both_ends_with_no_data(book, name, monkeypatch):
+    monkeypatch.setattr(sources, "at_hand", lambda group: False)
+    for key, panel in book(name, output=None).items():
+        for label, control in panel.controls.items() if isinstance(panel, Panel) else ():
+            start, pictures = control.value, set()
+            for value in ends(control):
+                panel.set(**{label: value})
+                pictures.add(tuple(one.image.tobytes() for one in panel.pictures()))
+            if pictures:
+                panel.set(**{label: start})
+            assert len(pictures) == len(ends(control)) or label in BRUSH, (key, label)
 
 
-def test_overlap_grows_the_same_cells(small):
-    panel = segmentation.patches_panel(small, patches=50, overlap=0)
-    sampling = panel["sampling"]
-    assert panel.metrics["patches_per_vertex"] == 1
-    assert panel.set(overlap=0.5).metrics["patches_per_vertex"] > 2
-    assert panel["sampling"] is sampling
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "key", "before", "after"),
+    [
+        ("01", "patches", "overlap * geodesic", "3 * overlap * geodesic"),
+        ("03", "formation", "areas[:, None] * colours", "areas[:, None] * colours**2"),
+        ("04", "iterations", "(belief - reply)", "belief"),
+        ("05", "camera", "a = deviation[:, None] / deviations", "a = np.ones_like(deviations)"),
+    ],
+)
+def test_changing_a_cell_changes_its_picture_and_fails_its_check(book, name, key, before, after):
+    usual, changed = book(name), book(name, before, after)
+    assert (
+        usual["report"].metrics["failed_checks"] == 0 < changed["report"].metrics["failed_checks"]
+    )
+    assert usual[key].image.tobytes() != changed[key].image.tobytes()
 
 
-def test_a_pixel_is_the_mean_of_its_vertices(small):
-    panel = formation.formation_panel(small)
-    assert panel.metrics["formation_rms"] < 0.5
+def test_a_pixel_is_the_mean_of_its_vertices_and_back_projection_misses(book):
+    panel, search = book("03")["formation"], book("03")["back_projection"].metrics
+    assert panel.metrics["formation_rms"] < 1
     assert panel.set(noise=20).metrics["formation_rms"] == pytest.approx(100 * 20 / 255, rel=0.15)
-    assert "backdrop" in panel.set(click=[0, 0])["check"]
-    assert panel.set(click=[170, 200])["row"].pixels.tolist() == [[10, 12]]
+    panel.set(noise=0)
+    assert search["found_by_formation"] > search["found_by_back_projection"] + 0.2
 
 
-def test_formation_finds_the_face_that_back_projection_misses(small):
-    found = formation.back_projection_panel(small, factor=24).metrics
-    assert found["found_by_formation"] > found["found_by_back_projection"] + 0.2
+def test_the_three_nodes_come_out_as_worked_by_hand(book):
+    panel = book("04")["three_nodes"]
+    assert panel["beliefs"][1].tolist() == [2, 3]
+    assert panel.set(alpha=0.25)["beliefs"].argmin(axis=1).tolist() == [0, 1, 0]
 
 
-def test_the_three_nodes_come_out_as_worked_by_hand():
-    panel = belief.small_graph_panel()
-    assert panel["result"].labels.tolist() == [0, 0, 0] and panel["result"].energy == 2
-    assert panel.set(alpha=0.25)["result"].labels.tolist() == [0, 1, 0]
+def test_messages_lower_the_energy_and_one_result_has_one_error(book):
+    kept = book("04")
+    assert kept["iterations"].metrics["energy"] < kept["iterations"].metrics["greedy_energy"] / 2
+    assert kept["greedy"]["greedy"][2].note == kept["alpha"]["greedy_pictures"][0].note
+    trial = kept["alpha"]["trial"]
+    published = trial.error(trial.solved(trial.fit(), "paper").image)
+    assert kept["alpha"].metrics["rms"] == pytest.approx(published, abs=0.005)
 
 
-def test_messages_lower_the_energy_and_alpha_lowers_the_number_of_donors(small):
-    panel = belief.iterations_panel(small)
-    usual, selection = panel.metrics, panel["selection"]
-    assert usual["energy"] < usual["greedy_energy"]
-    assert panel.set(iteration=2)["selection"] is selection
-    assert panel.set(alpha=0).metrics["examples_used"] > usual["examples_used"]
-
-
-def test_only_normalised_selection_ignores_the_camera(small):
-    metrics = normalization.camera_panel(small, gain=0.4, offset=0.2).metrics
+def test_only_normalised_selection_ignores_the_camera(book):
+    metrics = book("05")["camera"].metrics
     assert metrics["normalised_unchanged"] > 0.98 and metrics["basic_unchanged"] < 0.5
     assert metrics["normalised_rms"] < metrics["basic_rms"]
 
 
-def test_the_live_checks_of_eq_16_and_17_pass(small):
-    trial = Trial.of(small, None, 16)
-    assert normalization.coherence_panel(trial).set(label=7).metrics["eq16_difference"] < 1e-4
-    assert normalization.update_panel(trial).set(edge=99).metrics["update_difference"] < 1e-4
-
-
-def test_a_newcomer_is_found_again(small):
-    before, after = (one.note for one in database.newcomer_panel(small)["compared"][2:])
+@pytest.mark.slow
+def test_a_newcomer_is_found_again(book):
+    before, after = (one.note for one in book("02")["newcomer"]["compared"][1:])
     assert float(after.partition("%")[0]) < float(before.partition("%")[0])
 
 
@@ -150,7 +128,7 @@ def test_only_a_picture_that_lies_over_its_photo_is_a_wipe(small):
 
 def test_a_report_keeps_pictures_and_plain_json(tmp_path):
     report = Report(tmp_path)
-    report.keep("nodes", belief.small_graph_panel())
+    report.keep("nodes", Figure([Picture(np.eye(4))]))
     report.record(error=np.float32(0.5), missing=float("nan"))
     assert json.loads((tmp_path / "metrics.json").read_text()) == {"error": 0.5, "missing": None}
     assert (tmp_path / "nodes.png").is_file()

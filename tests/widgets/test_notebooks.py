@@ -12,7 +12,7 @@ from papermill import inspect_notebook
 import facetex as ft
 from facetex.batch import run_notebooks
 from facetex.batch.notebooks import find_notebook, read_notebook
-from facetex.batch.shipped import shipped_notebooks
+from facetex.batch.shipped import EDITION, shipped_notebooks
 from facetex.io.images import read_photo
 
 every_notebook = pytest.mark.parametrize("path", shipped_notebooks(), ids=lambda path: path.stem)
@@ -28,6 +28,7 @@ def executed(path, output, **parameters):
         for name in re.findall(r'report\.keep\(\s*"(\w+)"', cell.source):
             assert any("image/png" in out.get("data", {}) for out in cell.outputs), name
             assert read_photo(output / outcome.run / f"{name}.png").pixels.std() > 0.02
+    assert not outcome.metrics.get("failed_checks")
     assert outcome.metrics["database_used"] == parameters["database"]
     return outcome.metrics
 
@@ -44,6 +45,7 @@ def papermill(folder, *parameters):
 def test_a_notebook_has_the_form_and_no_outputs(path):
     notebook = nbformat.read(path, 4)
     nbformat.validate(notebook)
+    assert notebook.metadata.facetex.edition == EDITION
     first, parameters, start, *_, last = notebook.cells
     assert re.search(r"\*\*.+\?\*\*", first.source, re.DOTALL), "it opens with a question"
     assert parameters.metadata.tags == ["parameters"] and "begin(database, output)" in start.source

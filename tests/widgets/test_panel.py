@@ -8,8 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from facetex.errors import InputError
+from facetex.errors import DataError, InputError
+from facetex.io import sources
 from facetex.widgets import Download, Head, Panel, Picture, Table, Upload, Viewer, controls, painted
+from facetex.widgets.files import Fetch
 from facetex.widgets.stages import Stages
 
 MARKUP = """<img src=x onerror="alert('=1')">"""
@@ -178,6 +180,39 @@ def test_a_download_sends_the_file_or_shows_why_not(panel):
 def test_a_stroke_paints_its_width():
     mask = painted([{"radius": 3, "points": [[5, 10], [25, 10]]}], (20, 40))
     assert np.flatnonzero(mask[:, 15]).tolist() == list(range(7, 14)) and not mask[:, 30:].any()
+
+
+def test_a_later_stroke_wins():
+    keep, replace = ({"radius": 1, "points": [[2, 2]], "erase": flag} for flag in (True, False))
+    assert painted([keep, replace], (5, 5))[2, 2] and not painted([replace, keep], (5, 5))[2, 2]
+    assert painted([keep], (5, 5), True).sum() == 20
+
+
+def test_a_tile_fades_while_it_waits(panel):
+    stale = []
+    (grid,) = (part for part in panel.widget.children if "facetex-grid" in part._dom_classes)
+    (right, _), _ = cells(panel)
+    right.observe(lambda _: stale.append("facetex-stale" in grid.children[1]._dom_classes), "png")
+    panel.set(left=0.6, right=0.6).set(right=0.8)
+    assert stale == [True, False]
+
+
+def test_the_source_data_is_offered_with_its_size_and_a_failure_can_be_retried(monkeypatch):
+    asked = []
+
+    def locate(group):
+        asked.append(group)
+        if len(asked) == 1:
+            raise DataError("cannot download it (no connection): use --database studio")
+
+    monkeypatch.setattr(sources, "at_hand", lambda group: group == "ict")
+    monkeypatch.setattr(sources, "locate", locate)
+    fetch = Fetch("faces", ["models", "ict", "london"], lambda: "Ready")
+    assert "138 MB" in fetch.button.description and not asked
+    fetch.button.click()
+    assert fetch.outcome.value == "cannot download it (no connection)" and not fetch.button.disabled
+    fetch.button.click()
+    assert asked == ["models", "models", "london"] and fetch.outcome.value == "Ready"
 
 
 def test_the_viewer_recolours_in_place_and_picks_the_nearest_vertex(small):

@@ -1,5 +1,6 @@
-"""Notebook 04: min-sum belief propagation on three nodes, then on a face (section 4.4)."""
+"""Notebook 04: the costs, and min-sum belief propagation on three nodes and on a face."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import product
@@ -9,8 +10,16 @@ import numpy as np
 from scipy import sparse
 
 from facetex.database.database import Database
-from facetex.inference.belief import energy, min_sum
-from facetex.inference.selection import Selection, select_patches
+from facetex.inference.belief import energy
+from facetex.inference.costs import observation_costs
+from facetex.inference.normalisation import Normalisation, normalise
+from facetex.inference.selection import (
+    FULL_TABLES,
+    Selection,
+    pairwise_costs,
+    select_patches,
+    unary_costs,
+)
 from facetex.widgets import controls, paint
 from facetex.widgets.canvas import Click
 from facetex.widgets.charts import Chart
@@ -20,31 +29,111 @@ from facetex.widgets.paint import BLUE, GOLD, GREY, ORANGE
 from facetex.widgets.panel import Panel
 from facetex.widgets.pictures import BACKDROP, INK, Figure, Picture, colour
 
-UNARY = ((0, 3), (2, 1), (0, 2))
-SHOWN, THUMBNAIL = 6, 92
+SHOWN, THUMBNAIL = 4, 92
 
 
-def small_graph_panel(unary: Any = UNARY, alpha: float = 1.0) -> Panel:
-    """Three nodes with two labels: the beliefs, beside the energy of all eight labellings."""
-    panel = Panel(
-        columns=2,
-        size=400,
-        alpha=controls.slider("α", alpha, 0, 3, 0.25),
-        loop=controls.switch("Join A and C", False),
-    )
-    panel.stage(lambda loop: [(0, 1), (1, 2), (0, 2)][: 2 + loop], "edges")
-    panel.stage(lambda edges, alpha: [alpha * (1 - np.eye(2))] * len(edges), "pairwise")
-    panel.stage(lambda edges, pairwise: min_sum(unary, edges, pairwise), "result")
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A trial as the solver has it: every example in the photo's colours, in units of its σ."""
+
+    trial: Trial
+
+    @cached_property
+    def normalisation(self) -> Normalisation:
+        """The gains and offsets of notebook 05."""
+        return normalise(*self.trial.evidence[:3])
+
+    @cached_property
+    def pixels(self) -> tuple[np.ndarray, np.ndarray, sparse.csr_array]:
+        """The colours ``(n, 3)``, degraded examples ``(n, 3, K)`` and counts ``(M, n)``."""
+        (colours, degraded, _, counts), unit = self.trial.evidence, self.normalisation.deviation
+        degraded = self.normalisation.apply(degraded)[..., :FULL_TABLES]
+        return colours / unit, degraded / unit[:, None], counts
+
+    @cached_property
+    def prior(self) -> np.ndarray:
+        """What the package adds to eq. 11, so that a patch which no pixel shows avoids hair."""
+        count = self.pixels[1].shape[2]
+        whole = unary_costs([self.trial.view.observation], self.trial.others)[0][:, :count]
+        colours, degraded, _, counts = self.trial.evidence
+        return whole - observation_costs(colours, degraded, counts, self.normalisation)[:, :count]
+
+    @cached_property
+    def tables(self) -> np.ndarray:
+        """The package's compatibilities, ``(E, K, K)``."""
+        others, first = self.trial.others, None
+        if len(others) > FULL_TABLES:
+            first = np.tile(np.arange(FULL_TABLES), (len(others.patches.centres), 1))
+        return pairwise_costs(others, [self.normalisation], shortlist=first)[1]
+
+    def overlap(self, edge: int) -> np.ndarray:
+        """Every example's colours on the vertices that two patches share, ``(V, 3, K)``."""
+        stored = stored_overlap(self.trial, edge)
+        colours = self.normalisation.apply(stored) / self.normalisation.deviation[:, None]
+        return colours[..., :FULL_TABLES]
+
+    @cached_property
+    def owners(self) -> np.ndarray:
+        """The patch at each pixel of the close-up; -1 off the head."""
+        raster, owner = self.trial.raster, self.trial.others.patches.owner
+        corner = raster.triangles[raster.triangle, raster.weights.argmax(axis=2)]
+        return np.where(raster.mask, owner[corner], -1)[self.trial.frame]
+
+    def face(self, labels: np.ndarray, title: str, blend: Any = None) -> Picture:
+        """The face that one example for each patch makes."""
+        others, colours = self.trial.others, self.normalisation
+        blend = others.layout.averaging if blend is None else blend
+        texture = others.examples.mosaic(
+            blend, labels, colours.gain.T[labels], colours.offset.T[labels]
+        )
+        return self.trial.picture(self.trial.wearing(texture.clip(0, 1)), title)
+
+    def sources(self, labels: np.ndarray) -> Picture:
+        """One colour for each example."""
+        light = self.trial.raster.paint(paint.shaded(self.trial.truth.fit.normals, np.ones(3)))
+        image = paint.palette(labels)[self.owners] * light[self.trial.frame]
+        image[self.owners < 0] = colour(BACKDROP)
+        return Picture(image, "Sources", f"{len(np.unique(labels))} used, a colour each")
+
+
+def stored_overlap(trial: Trial, edge: int) -> np.ndarray:
+    """Every example as it is stored on the vertices that two patches share, ``(V, 3, K)``."""
+    others = trial.others
+    rows = sparse.eye_array(others.model.mesh.sample_count, format="csr", dtype="f4")
+    return others.examples.project(rows[others.patches.overlaps[[edge]].indices])
+
+
+def greedy_panel(database: Database, costs: Callable, subject: Any, factor: float) -> Panel:
+    """The face on which each patch takes the example that ``costs`` makes cheapest."""
+    panel = _problem_panel(database, subject, factor, columns=4, size=250)
 
     @panel.tile
-    def graph(edges: list, result: Any, alpha: float) -> Picture:
+    def greedy(trial: Trial, problem: Problem) -> list[Picture]:
+        labels = (costs(*problem.pixels) + problem.prior).argmin(axis=1)
+        truth = trial.truth.image[trial.frame]
+        chosen = [problem.face(labels, "The greedy choice"), problem.sources(labels)]
+        return [Picture(truth, "Truth", "left out"), trial.input_picture(), *chosen]
+
+    return panel
+
+
+def small_graph_panel(propagate: Callable, unary: Any) -> Panel:
+    """Three nodes with two labels: the beliefs, beside the energy of all eight labellings."""
+    alpha, loop = controls.slider("α", 1.0, 0, 3, 0.25), controls.switch("Join A and C", False)
+    panel = Panel(columns=2, size=400, alpha=alpha, loop=loop)
+    panel.stage(lambda loop: np.array([(0, 1), (1, 2), (0, 2)][: 2 + loop]), "edges")
+    panel.stage(lambda edges, alpha: np.array([alpha * (1 - np.eye(2))] * len(edges)), "pairwise")
+    panel.stage(lambda edges, pairwise: [*propagate(unary, edges, pairwise)][-1], "beliefs")
+
+    @panel.tile
+    def graph(edges: np.ndarray, beliefs: np.ndarray, alpha: float) -> Picture:
         axes = (chart := Chart(size=(400, 240), margins=(0, 0))).axes
         places = np.array([(0.0, 0.0), (1, 0.7), (2, 0)])
         for ends in edges:
-            axes.plot(*places[list(ends)].T, c=GREY, lw=1 + 2 * alpha, zorder=0)
-        axes.scatter(*places.T, s=1100, c=[(BLUE, ORANGE)[label] for label in result.labels])
-        for name, (x, y), costs, belief in zip("ABC", places, unary, result.beliefs, strict=True):
-            text = "costs {:g}, {:g}\nbeliefs {:.3g}, {:.3g}".format(*costs, *belief)
+            axes.plot(*places[ends].T, c=GREY, lw=1 + 2 * alpha, zorder=0)
+        axes.scatter(*places.T, s=1100, c=[(BLUE, ORANGE)[one.argmin()] for one in beliefs])
+        for name, (x, y), costs, belief in zip("ABC", places, unary, beliefs, strict=True):
+            text = "costs {:g}, {:g}\nbeliefs {:.3g}, {:.3g}".format(*costs, *belief.round(2))
             axes.text(x, y, name, c="white", size=14, weight="bold", ha="center", va="center")
             axes.text(x, y + (0.36 if y else -0.38), text, c=INK, size=9, ha="center", va="center")
         axes.set(xlim=(-0.6, 2.6), ylim=(-0.62, 1.25))
@@ -52,198 +141,134 @@ def small_graph_panel(unary: Any = UNARY, alpha: float = 1.0) -> Panel:
         return Picture(chart.image, "The graph", "blue: label 0; orange: label 1")
 
     @panel.tile
-    def labellings(edges: list, pairwise: list, result: Any) -> Picture:
-        chart = Chart("Labels of A, B, C", "Energy", (400, 240))
-        every = list(product((0, 1), repeat=3))
-        energies = [energy(unary, edges, pairwise, labels) for labels in every]
-        inks = [BLUE if labels == tuple(result.labels) else "#cbd2d9" for labels in every]
-        chart.axes.bar(["".join(map(str, labels)) for labels in every], energies, color=inks)
-        note = f"least {min(energies):g}; min-sum {result.energy:g}; greedy {result.energies[0]:g}"
+    def labellings(edges: np.ndarray, pairwise: np.ndarray, beliefs: np.ndarray) -> Picture:
+        chart, found = Chart("Labels of A, B, C", "Energy", (400, 240)), tuple(beliefs.argmin(1))
+        energies = {one: energy(unary, edges, pairwise, one) for one in product((0, 1), repeat=3)}
+        inks = [BLUE if labels == found else "#cbd2d9" for labels in energies]
+        chart.axes.bar(["".join(map(str, one)) for one in energies], energies.values(), color=inks)
+        note = f"least {min(energies.values()):g}; the beliefs choose {energies[found]:g}"
         return Picture(chart.image, "Every labelling, by brute force", note)
 
     return panel
 
 
-@dataclass(frozen=True, eq=False)
-class PatchMap:
-    """Which patch each pixel of a trial's close-up shows."""
-
-    trial: Trial
-
-    @cached_property
-    def owners(self) -> np.ndarray:
-        """The patch at each pixel; -1 off the head."""
-        raster, owner = self.trial.raster, self.trial.others.patches.owner
-        corner = raster.triangles[raster.triangle, raster.weights.argmax(axis=2)]
-        return np.where(raster.mask, owner[corner], -1)[self.trial.frame]
-
-    @cached_property
-    def _shading(self) -> np.ndarray:
-        light = paint.shaded(self.trial.truth.fit.normals, np.ones(3, np.float32))
-        return self.trial.raster.paint(light)[self.trial.frame]
-
-    def sources(self, labels: np.ndarray, title: str = "Where each patch came from") -> Picture:
-        """One colour for each example."""
-        image = paint.palette(labels)[self.owners] * self._shading
-        image[self.owners < 0] = colour(BACKDROP)
-        count = len(np.unique(labels))
-        return Picture(image, title, f"{count} example{'s' * (count > 1)}, a colour each")
-
-    def at(self, click: list[int]) -> int:
-        """The patch at a pixel or nearest to it; at first, an eye."""
-        if not click:
-            return int(self.trial.others.patches.owner[self.trial.others.model.eyes[0]])
-        y, x = np.nonzero(self.owners >= 0)
-        nearest = np.hypot(x - click[0], y - click[1]).argmin()
-        return int(self.owners[y[nearest], x[nearest]])
-
-
-def solve(trial: Trial, **options: Any) -> Selection:
-    """The paper's normalised selection on a trial."""
-    return select_patches([trial.view.observation], trial.others, **options)
-
-
 def iterations_panel(
     database: Database,
-    subject: str | int | None = None,
-    factor: float = 16,
-    alpha: float = 1.0,
-    iterations: int = 10,
+    costs: Callable,
+    propagate: Callable,
+    subject: Any,
+    factor: float,
+    alpha: float,
+    iterations: int,
 ) -> Panel:
-    """The face, its sources and the energy after each iteration."""
+    """The face, the energy and a clicked patch's beliefs after each iteration of ``propagate``."""
     player = controls.Player("Iteration", iterations, 0, iterations, 700)
-    panel = _selection_panel(database, subject, factor, alpha, iterations, iteration=player)
+    more = {"alpha": controls.alpha_slider(alpha), "iteration": player, "click": Click()}
+    panel = _problem_panel(database, subject, factor, columns=5, size=220, **more)
 
     @panel.stage
-    def energies(selection: Selection) -> np.ndarray:
-        return selection.beliefs.energies / max(selection.beliefs.energies[0], 1e-30)
+    def history(problem: Problem, alpha: float) -> list[tuple[np.ndarray, float]]:
+        """Passing messages."""
+        unary = costs(*problem.pixels) + problem.prior
+        graph = unary, database.patches.edges, np.float32(alpha) * problem.tables
+        return [(one, energy(*graph, one.argmin(axis=1))) for one in propagate(*graph, iterations)]
+
+    panel.stage(lambda history, iteration: history[iteration][0], "beliefs")
+    panel.stage(lambda problem, beliefs: problem.face(beliefs.argmin(axis=1), ""), "drawn")
 
     @panel.stage
-    def chart(energies: np.ndarray) -> Chart:
-        curve = Chart("Iteration", "Energy over the greedy choice's")
-        curve.axes.plot(energies, ".-", c=BLUE)
+    def patch(problem: Problem, click: list[int]) -> int:
+        if not click:
+            return database.patches.owner[database.model.eyes[0]]
+        y, x = np.nonzero(problem.owners >= 0)
+        return problem.owners[y, x][np.hypot(x - click[0], y - click[1]).argmin()]
+
+    @panel.tile_on("click")
+    def face(drawn: Picture, problem: Problem, patch: int) -> Picture:
+        marked = paint.tinted(drawn.image / 255, problem.owners == patch, GOLD, 0.3)
+        return Picture(marked, "Click a patch", drawn.note)
+
+    panel.tile(lambda problem, beliefs: problem.sources(beliefs.argmin(axis=1)), "sources")
+
+    @panel.stage
+    def chart(history: list) -> Chart:
+        curve = Chart("Iteration", "Energy, in thousands", (220, 256))
+        curve.axes.plot([total / 1000 for _, total in history], ".-", c=BLUE)
         curve.axes.set_ylim(0)
         return curve
 
     @panel.tile
-    def face(trial: Trial, patches: PatchMap, selection: Selection, iteration: int) -> list:
-        title = f"After iteration {iteration}" if iteration else "The greedy choice"
-        image = trial.wearing(selection.texture(iteration=iteration))
-        return [trial.picture(image, title), patches.sources(selection.labels(iteration))]
+    def progress(history: list, chart: Chart, iteration: int) -> Picture:
+        (before, _), (now, total) = history[max(iteration - 1, 0)], history[iteration]
+        changed = (before.argmin(axis=1) != now.argmin(axis=1)).sum()
+        return Picture(
+            chart.marked(iteration, total / 1000), "Energy", f"{changed} patches changed"
+        )
 
     @panel.tile
-    def progress(selection: Selection, chart: Chart, energies: Any, iteration: int) -> Picture:
-        changed = (selection.labels(iteration) != selection.labels(max(iteration - 1, 0))).sum()
-        image = chart.marked(iteration, energies[iteration])
-        return Picture(image, "Energy", f"{changed} patches changed in this iteration")
-
-    @panel.stage
-    def metrics(trial: Trial, selection: Selection) -> dict[str, Any]:
-        return {
-            "energy": selection.beliefs.energy,
-            "greedy_energy": selection.beliefs.energies[0],
-            "examples_used": len(np.unique(selection.labels())),
-            "rms": trial.error(trial.wearing(selection.texture())),
-        }
-
-    return panel
-
-
-def beliefs_panel(
-    database: Database,
-    subject: str | int | None = None,
-    factor: float = 16,
-    alpha: float = 1.0,
-    iterations: int = 10,
-) -> Panel:
-    """Click a patch: its best examples by its own pixels alone, and after the messages."""
-    panel = _selection_panel(database, subject, factor, alpha, iterations, click=Click())
-    panel.stage(lambda trial, selection: trial.wearing(selection.texture())[trial.frame], "image")
-    panel.stage(lambda patches, click: patches.at(click), "patch")
-
-    @panel.tile_on("click")
-    def face(image: np.ndarray, patches: PatchMap, selection: Selection, patch: int) -> Picture:
-        source = example_name(selection.database, selection.labels()[patch])
-        marked = paint.tinted(image, patches.owners == patch, GOLD, 0.4)
-        return Picture(marked, f"Patch {patch} (click another)", f"taken from example {source}")
-
-    @panel.tile
-    def ranking(others: Database, selection: Selection, patch: int) -> Picture:
-        candidates, colours = selection.candidates[patch], selection.normalisations[0]
-        own, beliefs = selection.unary[patch, candidates], selection.beliefs.beliefs[patch]
-        orders = [np.argsort(costs, kind="stable")[:SHOWN] for costs in (own, beliefs)]
-        labels = candidates[np.concatenate(orders)]
+    def ranking(others: Database, problem: Problem, history: Any, beliefs: Any, patch: int) -> Any:
+        rows, colours = (history[0][0][patch], beliefs[patch]), problem.normalisation
+        labels = np.concatenate([np.argsort(row, kind="stable")[:SHOWN] for row in rows])
         gain, offset = (part.T[labels, None, None] for part in (colours.gain, colours.offset))
         plain = patch_images(others, patch, THUMBNAIL, labels)
         images = np.where((plain == 1).all(axis=3, keepdims=True), 1, plain * gain + offset)
-        costs = np.r_[own[orders[0]] - own.min(), beliefs[orders[1]]]
+        excess = np.concatenate([np.sort(row)[:SHOWN] - row.min() for row in rows])
         pictures = [
             Picture(one, example_name(others, label), f"+{cost:,.0f}")
-            for one, label, cost in zip(images, labels, costs, strict=True)
+            for one, label, cost in zip(images, labels, excess, strict=True)
         ]
-        note = "above: by its own pixels; below: by its beliefs. Costs are above the best."
+        title = f"Patch {patch} is taken from {example_name(others, rows[1].argmin())}"
         sheet = Figure(pictures, columns=SHOWN, size=THUMBNAIL).image
-        return Picture(sheet, "The six best examples", note, span=2)
+        return Picture(sheet, title, "above: best by its own pixels; below: by its beliefs", 2)
+
+    @panel.stage
+    def metrics(history: list) -> dict[str, Any]:
+        (_, greedy), (beliefs, total) = history[0], history[-1]
+        used = len(np.unique(beliefs.argmin(axis=1)))
+        return {"energy": total, "greedy_energy": greedy, "examples_used": used}
 
     return panel
 
 
 def alpha_panel(
-    database: Database,
-    subject: str | int | None = None,
-    factor: float = 16,
-    alpha: float = 1.0,
-    symmetry: float = 0.0,
+    database: Database, subject: Any, factor: float, alpha: float, symmetry: float
 ) -> Panel:
-    """The greedy choice beside belief propagation at any α."""
-    panel = trial_panel(
+    """The greedy choice beside the package's solver at any α."""
+    panel = _problem_panel(
         database,
         subject,
         factor,
         columns=4,
-        size=232,
+        size=250,
         alpha=controls.alpha_slider(alpha),
         symmetry=controls.steps("Symmetry", symmetry, (0, 0.01, 0.1, 1, 10), high=1e6),
         average=controls.switch("Average in overlaps", True),
     )
-    panel.stage(PatchMap, "patches")
-    panel.stage(lambda trial: solve(trial, alpha=0, iterations=0), "greedy")
-
-    @panel.stage
-    def blend(average: bool) -> sparse.csr_array | None:
-        owner = database.patches.owner
-        cells = sparse.eye_array(owner.max() + 1, format="csr", dtype="f4")[owner]
-        return None if average else database.model.mesh.upsampling @ cells
+    panel.stage(
+        lambda trial: select_patches([trial.view.observation], trial.others, iterations=0), "greedy"
+    )
 
     @panel.stage
     def selection(trial: Trial, alpha: float, symmetry: float) -> Selection:
         """Passing messages."""
-        return solve(trial, alpha=alpha, symmetry=symmetry)
+        return select_patches(
+            [trial.view.observation], trial.others, alpha=alpha, symmetry=symmetry
+        )
 
-    def shown(title: str, patches: PatchMap, chosen: Selection, blend: Any) -> list[Picture]:
-        image = patches.trial.wearing(chosen.texture(blend=blend))
-        return [patches.trial.picture(image, title), patches.sources(chosen.labels(), "Sources")]
+    def shown(title: str, problem: Problem, chosen: Selection, average: bool) -> list[Picture]:
+        cells = sparse.eye_array(len(chosen.unary), format="csr", dtype="f4")
+        blend = None if average else database.model.mesh.upsampling @ cells[database.patches.owner]
+        return [problem.face(chosen.labels(), title, blend), problem.sources(chosen.labels())]
 
     for title, chosen in (("Greedy", "greedy"), ("Belief propagation", "selection")):
-        panel.tile(partial(shown, title), f"{chosen}_pictures", ("patches", chosen, "blend"))
+        panel.tile(partial(shown, title), f"{chosen}_pictures", ("problem", chosen, "average"))
+    panel.stage(
+        lambda trial, selection: {"rms": trial.error(trial.wearing(selection.texture()))}, "metrics"
+    )
     return panel
 
 
-def _selection_panel(
-    database: Database,
-    subject: str | int | None,
-    factor: float,
-    alpha: float,
-    iterations: int,
-    **more: Any,
-) -> Panel:
-    """A trial's panel with its ``selection``, and the map of its ``patches``."""
-    panel = trial_panel(database, subject, factor, alpha=controls.alpha_slider(alpha), **more)
-    panel.stage(PatchMap, "patches")
-
-    @panel.stage
-    def selection(trial: Trial, alpha: float) -> Selection:
-        """Passing messages."""
-        return solve(trial, alpha=alpha, iterations=iterations)
-
+def _problem_panel(database: Database, subject: Any, factor: float, **more: Any) -> Panel:
+    panel = trial_panel(database, subject, factor, **more)
+    panel.stage(Problem, "problem")
     return panel

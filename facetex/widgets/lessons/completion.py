@@ -1,6 +1,7 @@
-"""Notebook 07: clutter found and removed (Fig. 7), a mask to paint, a face turned (Fig. 6)."""
+"""Notebook 07: a hole filled, covers found (Fig. 7), a mask to paint, a face turned (Fig. 6)."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from typing import Any
 
 import ipywidgets as widgets
 import numpy as np
@@ -8,224 +9,203 @@ import numpy as np
 from facetex.database.database import Database
 from facetex.datasets.occluders import KINDS, occluded
 from facetex.datasets.portraits import Portrait, portrait
-from facetex.evaluation import completion
+from facetex.evaluation.completion import intersection_over_union
 from facetex.evaluation.metrics import rms
-from facetex.head.fit import Fit
+from facetex.head.view import View
+from facetex.imaging.masks import around
 from facetex.inference.estimators import ESTIMATORS
 from facetex.io.files import PathLike
-from facetex.io.images import ImageSource, write_image
-from facetex.occlusion.fill import wide_view
-from facetex.occlusion.find import working_misfit
-from facetex.occlusion.misfit import SPREAD
+from facetex.io.images import read_photo, write_image
 from facetex.tasks.complete import complete
 from facetex.tasks.result import Face
 from facetex.widgets import controls, paint
-from facetex.widgets.canvas import Brush, painted
-from facetex.widgets.files import Download, File, PhotoPicker
+from facetex.widgets.canvas import Brush, Click, painted
+from facetex.widgets.choice import Choice
+from facetex.widgets.files import Download
 from facetex.widgets.panel import Panel
+from facetex.widgets.picker import PhotoPicker
 from facetex.widgets.pictures import Head, Picture, colour
 
-WORST = 12
-"""The error, in units of what skin shows, at the bright end of the map."""
 
-
-@dataclass(frozen=True, eq=False)
-class Job:
-    """A photo, the database to use on it, and a fit if there are no networks to make one."""
-
-    image: ImageSource
-    database: Database
-    fit: Fit | None = None
-
-    def completed(self, **options: object) -> Face:
-        """The photo without its clutter."""
-        return complete(self.image, self.database, **({"fit": self.fit} | options))  # type: ignore[arg-type]
-
-
-def clutter_panel(
-    database: Database, subject: str | int | None = None, kind: str = "glasses"
-) -> Panel:
-    """Every step from a cluttered photo to a clean one, on a face whose truth is known."""
-    panel = Panel(
-        columns=4,
-        size=232,
-        subject=controls.subject_menu(database, _shaven(database, subject)),
-        kind=controls.choice("Clutter", kind, list(KINDS)),
-        seed=controls.choice("Style", 0, range(6)),
+def hole_panel(database: Database, blend: Callable, subject: Any) -> Panel:
+    """A square hole: the paper method's head pasted into it, and blended in by ``blend``."""
+    panel = _subject_panel(
+        database, subject, side=controls.slider("Hole, px", 56, 8, 72, 8), click=Click()
     )
-    panel.stage(lambda subject: portrait(database, subject), "truth")
+
+    @panel.stage
+    def hole(truth: Portrait, frame: tuple, side: int, click: list) -> np.ndarray:
+        corner = frame[1].start, frame[0].start
+        x, y = np.add(click, corner) if click else truth.fit.points[database.model.eyes[0], :2]
+        rows, columns = np.indices(truth.mask.shape)
+        return (np.maximum(abs(rows - y), abs(columns - x)) < side / 2) & truth.mask
+
+    @panel.tile_on("click")
+    def given(truth: Portrait, frame: tuple, hole: np.ndarray) -> Picture:
+        return Picture((truth.image * ~hole[..., None])[frame], "Click to move the hole")
+
+    @panel.stage
+    def parts(truth: Portrait, hole: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Selecting patches."""
+        face = _completed(database, truth, truth.image, mask=hole, method="paper-basic")
+        guide = paint.drawn(truth.fit, hole.shape, face.head.estimated(), truth.image)
+        return tuple(
+            part[around(hole, 2)] for part in (truth.image * ~hole[..., None], guide, hole)
+        )
+
+    @panel.tile
+    def filled(truth: Portrait, frame: tuple, hole: np.ndarray, parts: tuple) -> list[Picture]:
+        pictures = []
+        for title, fill in (("Pasted", parts[1]), ("Blended", blend(*parts))):
+            image = truth.image.copy()
+            image[hole] = fill[parts[2]]
+            note = f"{rms(image, truth.image, hole):.1f}% error in the hole"
+            pictures.append(Picture(image[frame], title, note))
+        return [*pictures, Picture(truth.image[frame], "Truth", "left out")]
+
+    return panel
+
+
+def cover_panel(database: Database, subject: Any, kind: str) -> Panel:
+    """A drawn cover, what is found of it, and the result, on a face whose truth is known."""
+    panel = _subject_panel(
+        database,
+        subject,
+        kind=controls.choice("Cover", kind, list(KINDS)),
+        seed=controls.choice("Style", 0, range(6)),
+        method=controls.choice("Method", "default", ("default", "paper")),
+    )
     panel.stage(
         lambda truth, kind, seed: occluded(truth.image, truth.fit, kind, seed=seed), "drawn"
     )
 
     @panel.stage
-    def face(truth: Portrait, drawn: tuple) -> Face:
-        """Finding the clutter and filling it."""
-        return _job(database, truth, drawn[0]).completed()
+    def face(truth: Portrait, drawn: tuple, method: str) -> Face:
+        """Finding the cover and filling it."""
+        return _completed(database, truth, drawn[0], method=method)
 
     @panel.stage
-    def metrics(truth: Portrait, drawn: tuple, face: Face) -> dict[str, float]:
-        return {
-            "iou": completion.intersection_over_union(np.asarray(face.mask), drawn[1]),
-            "error_before": rms(drawn[0], truth.image, truth.mask),
-            "error_after": rms(face.image, truth.image, truth.mask),
-        }
+    def metrics(truth: Portrait, drawn: tuple, face: Any) -> dict[str, float]:
+        before, after = (rms(image, truth.image, truth.mask) for image in (drawn[0], face.image))
+        iou = intersection_over_union(face.mask, drawn[1])
+        return {"iou": iou, "error_before": before, "error_after": after}
 
     @panel.tile
-    def steps(truth: Portrait, drawn: tuple, face: Face, metrics: dict) -> list[Picture]:
-        frame, image = paint.close_up(truth.fit, truth.image.shape), drawn[0]
-        misfit = working_misfit(wide_view(face.photos[0], face.fit), face.database.clean_shaven())
-        near = paint.close_up(misfit.view.fit, misfit.face.shape)
-        error = np.linalg.norm(misfit.error / SPREAD, axis=2) * misfit.face
-        expected = np.where(misfit.head[..., None], misfit.expected, misfit.view.image)
-        found = paint.tinted(image, np.asarray(face.mask), paint.GOLD)
+    def steps(
+        truth: Portrait, frame: tuple, drawn: tuple, face: Any, metrics: dict
+    ) -> list[Picture]:
+        (iou, before, after), found = (
+            metrics.values(),
+            paint.tinted(drawn[0], face.mask, paint.GOLD),
+        )
         return [
-            Picture(image[frame], "Input", f"{metrics['error_before']:.2f}% error"),
-            Picture(expected[near], "Robust fit", "one mix of the examples"),
-            Picture(paint.heat(error, WORST)[near], "Its error"),
-            Picture(found[frame], "Found mask", f"IoU {metrics['iou']:.2f}"),
-            Picture(_head(face, _sampled(face)), "Sampled texture", "blue is missing"),
-            Picture(_head(face, face.texture), "Completed texture"),
-            Picture(face.image[frame], "Output", f"{metrics['error_after']:.2f}% error"),
-            Picture(truth.image[frame], "Truth"),
+            Picture(drawn[0][frame], "Input", f"{before:.2f}% error"),
+            Picture(found[frame], "Found", f"intersection over union {iou:.2f}"),
+            Picture(face.image[frame], "Output", f"{after:.2f}% error"),
+            Picture(truth.image[frame], "Truth", "left out"),
         ]
 
     return panel
 
 
-def painting_panel(
-    database: Database, photo: PathLike | None = None, subject: str | int | None = None
-) -> Panel:
-    """Correct the found mask with two brushes. Its stage ``face`` is the result."""
-    panel = Panel(
-        file=PhotoPicker(photo),
+def painting_panel(database: Database, photo: PathLike | None = None, subject: Any = None) -> Panel:
+    """Correct the found mask with a brush. The fit is the picker's, whatever is painted."""
+    truth, brush = portrait(database, _shaven(database, subject)), Brush(marks=False)
+    image = read_photo(occluded(truth.image, truth.fit, "glasses", seed=1)[0], name=truth.subject)
+    sample = Choice(image, database.without(truth.subject), base=truth.fit)
+    panel = PhotoPicker(photo, database, samples=[sample]).panel(
         automatic=controls.switch("Start from the found mask", True),
+        erase=controls.choice("Paint to", False, {"replace": False, "keep": True}),
         radius=controls.slider("Brush, mm", 6, 1, 25),
         method=controls.choice("Method", "default", list(ESTIMATORS)),
-        added=Brush(),
-        erased=Brush(),
+        strokes=brush,
     )
-    _add_masks(panel, database, subject)
+    panel.stage(lambda chosen: paint.close_up(chosen.fit, chosen.photo.shape), "frame")
+    painted_on = None
 
     @panel.stage
-    def face(job: Job, found: Face, mask: np.ndarray, method: str) -> Face:
-        """Filling the mask."""
-        if method == found.method and (mask == found.mask).all():
-            return found
-        return job.completed(mask=mask, method=method)
+    def found(chosen: Choice, method: str) -> Face:
+        """Looking for what covers the face."""
+        nonlocal painted_on
+        if painted_on not in (None, chosen.photo):
+            panel.set(strokes=[])
+        painted_on = chosen.photo
+        return complete(chosen.photo, chosen.database, fit=chosen.fit, method=method)
 
-    @panel.tile
-    def result(found: Face, face: Face, frame: tuple) -> Picture:
-        return Picture(
-            face.image[frame], "Result", "drag to wipe", before=found.photos[0].pixels[frame]
+    @panel.stage
+    def mask(found: Any, frame: tuple, automatic: bool, strokes: list) -> np.ndarray:
+        whole = found.mask & automatic
+        whole[frame] = painted(strokes, whole.shape, whole)[frame]
+        return whole
+
+    @panel.tile_on("strokes")
+    def canvas(chosen: Any, frame: tuple, mask: np.ndarray, erase: bool, radius: int) -> Picture:
+        (top, bottom), (left, right) = (
+            part.indices(size)[:2] for part, size in zip(frame, mask.shape, strict=True)
         )
+        brush.origin, brush.erase = (left, top), erase
+        brush.radius = radius / 10 * chosen.fit.camera.scale
+        image = paint.tinted(
+            chosen.photo.region(left, top, right, bottom), mask[frame], paint.BLUE, 0.5
+        )
+        return Picture(image, "Paint here", "blue is replaced")
 
-    def clear(_: object) -> None:
-        panel.set(added=[], erased=[])
+    @panel.stage
+    def face(chosen: Choice, found: Face, mask: np.ndarray, method: str) -> Face:
+        """Filling the mask."""
+        if (mask == found.mask).all():
+            return found
+        return complete(chosen.photo, chosen.database, fit=chosen.fit, method=method, mask=mask)
 
+    panel.tile(lambda face, frame: Picture(face.image[frame], "Result"), "result")
+    for label, kept in (("Undo", -1), ("Clear the strokes", 0)):
+        panel.actions.append(button := widgets.Button(description=label))
+        button.on_click(lambda _, kept=kept: panel.set(strokes=brush.value[:kept]))
     Download(panel, "Download the picture", "clean.png", lambda path: panel["face"].save(path))
     Download(panel, "Download the mask", "mask.png", lambda path: write_image(path, panel["mask"]))
-    again = widgets.Button(description="Clear the strokes")
-    again.on_click(clear)
-    panel.actions.append(again)
-    panel.controls["file"].observe(clear, "value")
     return panel
 
 
-def _add_masks(panel: Panel, database: Database, subject: str | int | None) -> None:
-    """The stages from the chosen file to ``mask``, and the two pictures to paint on."""
-
-    @panel.stage
-    def job(file: File | None) -> Job:
-        if file is not None:
-            return Job(file.read(), database)
-        truth = portrait(database, _shaven(database, subject))
-        return _job(database, truth, occluded(truth.image, truth.fit, "glasses", seed=1)[0])
-
-    @panel.stage
-    def found(job: Job) -> Face:
-        """Looking for clutter."""
-        return job.completed()
-
-    panel.stage(lambda found: found.views[0].window, "frame")
-
-    @panel.stage
-    def mask(found: Face, frame: tuple, automatic: bool, added: list, erased: list) -> np.ndarray:
-        whole = np.asarray(found.mask) & automatic
-        shape = whole[frame].shape
-        whole[frame] = (whole[frame] | painted(added, shape)) & ~painted(erased, shape)
-        return whole
-
-    @panel.stage
-    def canvas(found: Face, frame: tuple, mask: np.ndarray, radius: int) -> np.ndarray:
-        for name in ("added", "erased"):
-            panel.controls[name].radius = radius / 10 * found.fit.camera.scale
-        return paint.tinted(found.photos[0].pixels[frame], mask[frame], paint.BLUE, 0.5)
-
-    @panel.tile_on("added")
-    def adding(canvas: np.ndarray) -> Picture:
-        return Picture(canvas, "Paint here to replace", "blue is the mask")
-
-    @panel.tile_on("erased")
-    def erasing(canvas: np.ndarray) -> Picture:
-        return Picture(canvas, "Paint here to keep")
-
-
-def pose_panel(database: Database, subject: str | int | None = None, view: str = "left") -> Panel:
-    """A frontal view from one turned photo by four methods, beside the real one."""
-    panel = Panel(
-        columns=4,
-        size=232,
-        subject=controls.subject_menu(database, subject),
+def pose_panel(database: Database, subject: Any, view: str) -> Panel:
+    """The whole head from one turned photo, beside the real frontal one."""
+    panel = _subject_panel(
+        database,
+        subject,
         view=controls.choice("View", view, ("left", "right")),
+        method=controls.choice("Method", "default", ("default", "paper")),
+        symmetry=controls.switch("Symmetry", True),
     )
-    panel.stage(lambda subject: portrait(database, subject), "front")
     panel.stage(lambda subject, view: portrait(database, subject, view), "turned")
 
-    @panel.stage
-    def face(turned: Portrait) -> Face:
-        """Completing the hidden side."""
-        return _job(database, turned, turned.image).completed(frontal=True)
-
-    @panel.stage
-    def images(face: Face, front: Portrait) -> dict[str, np.ndarray]:
-        """Running the other methods."""
-        textures = completion.pose_textures(face).items()
-        return {name: completion.from_the_front(texture, front) for name, texture in textures}
-
-    @panel.stage
-    def metrics(images: dict, front: Portrait) -> dict[str, float]:
-        return {name: rms(image, front.image, front.mask) for name, image in images.items()}
-
     @panel.tile
-    def pictures(
-        turned: Portrait, front: Portrait, face: Face, images: dict, metrics: dict
-    ) -> list:
-        frame = paint.close_up(front.fit, front.image.shape)
+    def pictures(turned: Portrait, method: str, symmetry: bool) -> list[Picture]:
+        """Completing the hidden side."""
+        options = {"method": method} | ({} if symmetry else {"symmetry": 0})
+        face = _completed(database, turned, turned.image, frontal=True, **options)
+        (colours, weight), mesh = View.of(face.photos[0], turned.fit).sample(), database.model.mesh
+        sampled = np.where(weight[:, None] > 0, colours, colour(paint.BLUE))
         return [
             Picture(turned.image[paint.close_up(turned.fit, turned.image.shape)], "Input"),
-            Picture(_head(face, _sampled(face)), "Sampled texture", "blue is missing"),
-            Picture(_head(face, face.texture), "Completed texture"),
-            Picture(front.image[frame], "The real frontal photo"),
-            *(Picture(images[name][frame], name, f"{metrics[name]:.2f}% error") for name in images),
+            Picture(Head(mesh, sampled, face.vertices, 0), "What it shows", "blue is missing"),
+            Picture(Head(mesh, face.texture, face.vertices, 0), "Completed", "drag to turn it"),
         ]
 
+    panel.tile(lambda truth, frame: Picture(truth.image[frame], "The real frontal photo"), "front")
+    return panel
+
+
+def _subject_panel(database: Database, subject: Any, **more: Any) -> Panel:
+    menu = controls.subject_menu(database, _shaven(database, subject))
+    panel = Panel(columns=4, size=250, subject=menu, **more)
+    panel.stage(lambda subject: portrait(database, subject), "truth")
+    panel.stage(lambda truth: paint.close_up(truth.fit, truth.image.shape), "frame")
     return panel
 
 
 def _shaven(database: Database, subject: str | int | None) -> str:
-    """The subject's name; by default one with no beard to remove."""
+    """The subject's name; by default one with no beard."""
     return controls.subject_name(database.clean_shaven() if subject is None else database, subject)
 
 
-def _job(database: Database, truth: Portrait, image: np.ndarray) -> Job:
-    return Job(image, database.without(truth.subject), completion.given_fit(truth))
-
-
-def _head(face: Face, colours: np.ndarray) -> Head:
-    return Head(face.database.model.mesh, colours, face.vertices, yaw=0)
-
-
-def _sampled(face: Face) -> np.ndarray:
-    colours, weight = face.views[0].sample()
-    return np.where(weight[:, None] > 0, colours, colour(paint.BLUE))
+def _completed(database: Database, truth: Portrait, image: np.ndarray, **options: Any) -> Face:
+    return complete(image, database.without(truth.subject), fit=truth.fit, **options)

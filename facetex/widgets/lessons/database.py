@@ -1,5 +1,6 @@
 """Notebook 02: from photos to one texture, and the examples of each patch (section 6.1)."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -10,18 +11,17 @@ from facetex.database.database import Database, Entry
 from facetex.database.sampling import backdrop_colours, subject_texture, weighted_layers
 from facetex.datasets.gather import assemble_database
 from facetex.datasets.portraits import FACE_WIDTH, Portrait, portrait
-from facetex.datasets.subject import Built, build_subject
-from facetex.head.fit import Fit
+from facetex.fitting.people import fit_people
 from facetex.head.view import View
 from facetex.imaging.camera import Camera
 from facetex.imaging.raster import rasterise
 from facetex.io.images import read_photo, to_bytes
-from facetex.mesh.stitch import stitch
 from facetex.widgets import controls, paint
-from facetex.widgets.files import File, Upload
+from facetex.widgets.choice import Choice, joint_keywords
 from facetex.widgets.lessons.trial import Trial
 from facetex.widgets.paint import BLUE, GOLD, GREEN, GREY, ORANGE
 from facetex.widgets.panel import Panel
+from facetex.widgets.picker import PhotoPicker
 from facetex.widgets.pictures import BACKDROP, INK, Figure, Head, Picture, colour
 from facetex.widgets.viewer import Viewer
 
@@ -33,7 +33,7 @@ PAGE, PER_ROW, THUMBNAIL = 32, 8, 76
 def views_panel(database: Database, subject: str | int | None = None) -> Panel:
     """A subject's three photos, the fit on each, and what each shows of the texture."""
     model = database.model
-    panel = _photos_panel(database, subject, size=250, fit=controls.switch("Show the fit", True))
+    panel = _photos_panel(database, subject, rows=2, fit=controls.switch("Show the fit", False))
     flat = rasterise(
         (model.uv * (1, -1) + (0, 1)) * 420, model.mesh.triangles, (420, 420), cull=False
     )
@@ -64,36 +64,35 @@ def views_panel(database: Database, subject: str | int | None = None) -> Panel:
 
 
 def stitching_panel(
-    database: Database, subject: str | int | None = None, exposure: float = 0.8
+    database: Database, stitch: Callable, subject: str | int | None, exposure: float
 ) -> Panel:
-    """Copying each sample from its best view, beside Poisson blending."""
+    """Copying each vertex from its best view, beside what ``stitch`` makes of the views."""
     mesh, slider = database.model.mesh, controls.slider("Side exposure", exposure, 0.5, 1.3, 0.05)
-    panel = _photos_panel(database, subject, exposure=slider)
-    panel.stage(lambda photos: photos[0].fit.vertices, "shape")
-    panel.stage(lambda sampled: sampled[1], "weights")
+    panel, count = _photos_panel(database, subject, exposure=slider), len(mesh.vertices)
+    panel.stage(lambda photos: photos[0].fit, "fit")
+    panel.stage(lambda sampled: sampled[1][:, :count], "weights")
 
     @panel.stage
     def layers(sampled: tuple[np.ndarray, np.ndarray], exposure: float) -> np.ndarray:
-        return sampled[0] * np.array([1, exposure, exposure], np.float32)[:, None, None]
+        return sampled[0][:, :count] * np.array([1, exposure, exposure], "f4")[:, None, None]
 
     @panel.tile
-    def best(photos: list[Portrait], weights: np.ndarray) -> Picture:
-        fit, inks = photos[0].fit, np.array([*map(colour, (BLUE, ORANGE, GREEN, GREY))])
-        source = np.where(weights.any(axis=0), weights.argmax(axis=0), 3)[: len(fit.vertices)]
+    def best(fit: Any, weights: np.ndarray) -> Picture:
+        inks = np.array([*map(colour, (BLUE, ORANGE, GREEN, GREY))])
+        source = np.where(weights.any(axis=0), weights.argmax(axis=0), 3)
         head = Head(mesh, paint.shaded(fit.normals, 0.3 + 0.7 * inks[source]), fit.vertices, 35)
         return Picture(head, "The best view", "blue: frontal; grey: none")
 
     @panel.tile
-    def copied(layers: np.ndarray, weights: np.ndarray, shape: np.ndarray) -> Picture:
-        colours = layers[weights.argmax(axis=0), np.arange(weights.shape[1])]
-        head = Head(mesh, paint.tinted(colours, weights.max(axis=0) == 0, GREY, 1), shape, 35)
+    def copied(layers: np.ndarray, weights: np.ndarray, fit: Any) -> Picture:
+        colours = layers[weights.argmax(axis=0), np.arange(count)]
+        head = Head(mesh, paint.tinted(colours, ~weights.any(axis=0), GREY, 1), fit.vertices, 35)
         return Picture(head, "Its colours, copied", "seams and holes")
 
     @panel.tile
-    def blended(layers: np.ndarray, weights: np.ndarray, shape: np.ndarray) -> Picture:
+    def blended(layers: np.ndarray, weights: np.ndarray, fit: Any) -> Picture:
         """Solving the Poisson system."""
-        head = Head(mesh, stitch(mesh, layers, weights), shape, 35)
-        return Picture(head, "Its gradients, blended", "what the database stores")
+        return Picture(Head(mesh, stitch(layers, weights), fit.vertices, 35), "Its gradients")
 
     @panel.stage
     def metrics(weights: np.ndarray) -> dict[str, Any]:
@@ -127,53 +126,55 @@ def examples_panel(database: Database) -> Panel:
         labels = range(count)[(page - 1) * PAGE : page * PAGE]
         pictures = [Picture(images[label], note=example_name(database, label)) for label in labels]
         image = Figure(pictures, columns=PER_ROW, size=THUMBNAIL).image
-        return Picture(image, f"Examples {labels[0] + 1} to {labels[-1] + 1} of {count}", span=2)
+        note = "↔ marks a mirror image" * bool(database.examples.flipped[labels[-1]])
+        return Picture(image, f"Examples {labels[0] + 1} to {labels[-1] + 1} of {count}", note, 2)
 
     return panel
 
 
 def newcomer_panel(database: Database, subject: str | int | None = None) -> Panel:
     """Add a person to a few of the subjects, and rebuild their photo before and after."""
-    model, subject = database.model, controls.subject_name(database, subject)
-    panel = Panel(columns=4, size=232, files=Upload("Upload one person's photos", multiple=True))
+    subject = controls.subject_name(database, subject)
+    samples = sample_views(database, portraits_of(database, subject))
+    panel = PhotoPicker(None, database, samples=samples, together=True).panel(columns=4, size=250)
     few = [database.label(name) for name in database.subjects if name != subject][:CLUB]
     stored, validity = database.examples.stored, database.layout.validity
     columns = database.examples.columns[few]
     members = [(database.entries[at], stored[..., at], validity[:, at]) for at in columns]
 
-    @panel.stage
-    def newcomer(files: tuple[File, ...]) -> tuple[Built, Portrait]:
-        """Fitting, sampling and stitching."""
-        if not files:
-            shots = [portrait(database, subject, view) for view in VIEWS]
-            views = [View.of(read_photo(one.image), one.fit) for one in shots]
-            texture, valid = subject_texture(views, [backdrop_colours(one.image) for one in shots])
-            return (Entry(NEWCOMER), to_bytes(texture), valid), shots[0]
-        photos = [file.read() for file in files]
-        built = build_subject(model, NEWCOMER, photos, [None] * len(photos))
-        shot = built[0].shots[0]
-        photo = next(photo for photo in photos if photo.name == shot.name)
-        view = View.of(photo, Fit.unpack(model, shot.packed_fit))
-        view = view.shrunk(view.fit.width / FACE_WIDTH)
-        return built, Portrait(NEWCOMER, view.image, view.fit)
-
     @panel.tile
-    def compared(newcomer: tuple[Built, Portrait]) -> list[Picture]:
-        """Extending the database."""
-        built, truth = newcomer
-        extended = assemble_database("extended", model, [*members, built])
-        factor = max(1, round(truth.fit.width / 16))
-        before, after = (
-            Trial(truth, one, factor) for one in (extended.without(NEWCOMER), extended)
-        )
+    def compared(chosen: tuple[Choice, ...]) -> list[Picture]:
+        """Fitting, stitching and extending the database."""
+        photos = [one.photo for one in chosen]
+        fits = fit_people(photos, database, **joint_keywords(chosen))[0]
+        shots = sorted(zip(photos, fits, strict=True), key=lambda shot: -shot[1].camera.frontality)
+        views = [View.of(*shot) for shot in shots]
+        texture, valid = subject_texture(views, [backdrop_colours(one.samples) for one, _ in shots])
+        newcomer = Entry(NEWCOMER), to_bytes(texture), valid
+        extended = assemble_database("extended", database.model, [*members, newcomer])
+        view = views[0].shrunk(views[0].fit.width / FACE_WIDTH)
+        truth, factor = Portrait(NEWCOMER, view.image, view.fit), max(1, round(view.fit.width / 16))
+        before, after = (Trial(truth, db, factor) for db in (extended.without(NEWCOMER), extended))
         return [
-            Picture(truth.image[after.frame], "The newcomer"),
             replace(after.input_picture(), note=f"{factor} times smaller"),
             before.picture(before.solved(before.fit(), "paper").image, f"From {len(few)} others"),
             after.picture(after.solved(after.fit(), "paper").image, "After they join"),
         ]
 
     return panel
+
+
+def portraits_of(database: Database, subject: str) -> list[Portrait]:
+    """A subject's frontal and three-quarter photos."""
+    return [portrait(database, subject, view) for view in VIEWS]
+
+
+def sample_views(database: Database, shots: list[Portrait]) -> list[Choice]:
+    """Those photos with their fits, for a picker that has none of the user's."""
+    return [
+        Choice(read_photo(one.image, name=f"{one.subject} {view}"), database, base=one.fit)
+        for view, one in zip(VIEWS, shots, strict=True)
+    ]
 
 
 def example_name(database: Database, label: int) -> str:
@@ -203,7 +204,7 @@ def patch_images(database: Database, patch: int, size: int, labels: Any = None) 
 def _photos_panel(database: Database, subject: str | int | None, **more: Any) -> Panel:
     """A panel with a subject's ``photos``, and their ``sampled`` colours and weights."""
     panel = Panel(subject=controls.subject_menu(database, subject), **more)
-    panel.stage(lambda subject: [portrait(database, subject, view) for view in VIEWS], "photos")
+    panel.stage(lambda subject: portraits_of(database, subject), "photos")
 
     @panel.stage
     def sampled(photos: list[Portrait]) -> tuple[np.ndarray, np.ndarray]:

@@ -1,5 +1,8 @@
 """Notebook 10: how one case is scored, and the charts of a whole evaluation."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from facetex.database.database import Database
@@ -16,12 +19,12 @@ from facetex.widgets.pictures import Picture
 
 
 def measures_panel(
-    database: Database, subject: str | int | None = None, factor: float = 8
+    database: Database, error: Callable, subject: Any = None, factor: float = 8
 ) -> Panel:
-    """The measured pixels, and what each measure makes of a blur, a shift and interpolation."""
+    """The measured pixels, and what ``error`` makes of a blur, a shift and interpolation."""
     panel = Panel(
         columns=4,
-        size=232,
+        size=250,
         subject=controls.subject_menu(database, subject),
         factor=controls.factor_slider(factor),
         blur=controls.slider("Blur, px", 2.0, 0, 8, 0.25),
@@ -31,9 +34,7 @@ def measures_panel(
 
     def scored(trial: Trial, image: np.ndarray, title: str) -> Picture:
         arguments = trial.whole(image), trial.truth.image, trial.mask
-        note = (
-            f"{metrics.rms(*arguments):.2f}% error, sharpness {metrics.sharpness(*arguments):.2f}"
-        )
+        note = f"{error(*arguments):.2f}% error, sharpness {metrics.sharpness(*arguments):.2f}"
         return Picture(arguments[0][trial.frame], title, note)
 
     @panel.tile

@@ -1,5 +1,6 @@
 """Notebook 03: how a textured head becomes a few pixels, and the way back (section 4.1)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -65,87 +66,79 @@ def subject_shape(database: Database, subject: str) -> Fit:
     return Fit.of(fit.model, fit.camera, fit.identity, fit.expression)
 
 
-def lamp_shading(fit: Fit, angle: float) -> np.ndarray:
-    """Per vertex, the light from a lamp at this angle, with its shadows."""
-    toward, mesh = rotation_matrix(angle, 15)[:, 2], replace(fit.model.mesh, vertices=fit.vertices)
+def lamp_shading(fit: Fit) -> np.ndarray:
+    """Per vertex, the light from a lamp on the left, with its shadows."""
+    toward, mesh = rotation_matrix(-55, 15)[:, 2], replace(fit.model.mesh, vertices=fit.vertices)
     facing = (fit.normals @ toward.astype(np.float32)).clip(0)
     return facing * lighting.lamp_visibility(mesh, fit.normals, toward)
 
 
-def lamp_light(shading: np.ndarray, strength: float) -> np.ndarray:
-    """Per vertex, the factor on sRGB colours when a lamp replaces this share of the even light."""
-    return (1 - strength + 1.25 * strength * shading) ** np.float32(1 / 2.2)
+def lamp_lit(colours: np.ndarray, shading: np.ndarray, share: float) -> np.ndarray:
+    """sRGB colours when a lamp that gives this ``shading`` replaces a share of the even light."""
+    return (colours * (1 - share + 1.25 * share * shading) ** np.float32(1 / 2.2)).clip(0, 1)
 
 
 def formation_panel(
     database: Database,
-    subject: str | int | None = None,
-    yaw: float = 25,
-    factor: float = 16,
-    noise: float = 0,
-    lamp: float = 0.3,
+    form: Callable,
+    subject: str | int | None,
+    yaw: float,
+    factor: float,
+    noise: float,
+    lamp: float,
 ) -> Panel:
-    """A scene, its few pixels, and the vertices that fall in a clicked one."""
-    mesh = database.model.mesh
+    """A scene, its few pixels, the vertices in a clicked one, and the image that ``form`` makes."""
+    mesh, count = database.model.mesh, len(database.model.mirror)
     panel = _scene_panel(
         database,
         subject,
         yaw,
         factor,
+        columns=4,
+        size=250,
         noise=controls.slider("Noise", noise, 0, 40),
         lamp=controls.slider("Lamp", lamp, 0, 0.95, 0.05),
-        angle=controls.slider("Lamp angle", -50, -90, 90, 5),
         click=Click(),
     )
-
-    panel.stage(lambda shaped, angle: lamp_shading(shaped, angle), "shading")
-
-    @panel.stage
-    def lit(texture: np.ndarray, shading: np.ndarray, lamp: float) -> np.ndarray:
-        return (texture * mesh.to_samples(lamp_light(shading, lamp))[:, None]).clip(0, 1)
-
+    panel.stage(lambda shaped: mesh.to_samples(lamp_shading(shaped))[:, None], "shading")
+    panel.stage(lambda texture, shading, lamp: lamp_lit(texture, shading, lamp), "lit")
     panel.stage(lambda scene, lit: scene.image(lit), "sharp")
     panel.stage(lambda scene, sharp, factor, noise: scene.view(sharp, factor, noise), "view")
+    panel.stage(lambda view: view.pooled.without_border(), "inner")
+    panel.stage(lambda scene: scene.fit.raster(SHAPE).matrix(count).sum(axis=0), "areas")
     panel.tile(lambda sharp: Picture(sharp, "The scene", "a texture on a posed head"), "posed")
 
     @panel.stage
-    def pixel(click: list[int], factor: float, view: View) -> tuple[int, int]:
-        x, y = np.minimum(np.array(click or CENTRE) // factor + 1, view.image.shape[1::-1]) - 1
-        return int(x), int(y)
-
-    @panel.stage
-    def row(view: View, pixel: tuple[int, int]) -> Observation:
-        return view.pooled.where((view.pooled.pixels == pixel).all(axis=1))
+    def pixel(click: list[int], factor: float, view: View) -> np.ndarray:
+        middle = np.array(click or CENTRE) // factor
+        return np.minimum(middle, np.subtract(view.usable.shape[::-1], 1)).astype(int)
 
     @panel.tile_on("click")
-    def pixels(view: View, pixel: tuple[int, int], factor: float) -> Picture:
-        image = paint.outlined(paint.blocks(view.image, factor), np.multiply(pixel, factor), factor)
-        return Picture(image, "The image (click a pixel)", f"a face {view.fit.width:.3g} px wide")
-
-    @panel.tile
-    def footprint(row: Observation, lit: np.ndarray, shaped: Fit) -> Picture:
-        inside = row.operator.sum(axis=0)[: len(mesh.vertices)] > 0
-        head = Head(mesh, paint.tinted(lit[: len(inside)], inside, GOLD, 0.85), shaped.vertices, 0)
-        return Picture(
-            head, "The vertices in that pixel", f"{inside.sum():,} of them; drag to turn"
-        )
-
-    @panel.note
-    def check(row: Observation, lit: np.ndarray) -> str:
-        if not len(row.colours):
-            return "No vertex falls in this pixel: it shows the backdrop."
-        seen, mean = (
-            ", ".join(f"{255 * level:.0f}" for level in colours[0])
-            for colours in (row.colours, row.operator @ lit)
-        )
-        border = " It lies on the outline, so the backdrop is mixed in." * bool(row.coverage[0] < 1)
-        return f"The pixel is ({seen}), and the mean of its vertices is ({mean}).{border}"
+    def pixels(view: View, pixel: np.ndarray, factor: float) -> Picture:
+        image = paint.outlined(paint.blocks(view.image, factor), pixel * factor, factor)
+        return Picture(image, "The photo (click a pixel)", f"a face {view.fit.width:.3g} px wide")
 
     @panel.stage
-    def metrics(view: View, lit: np.ndarray) -> dict[str, Any]:
-        inner = view.pooled.without_border()
-        gap = inner.operator @ lit - inner.colours
+    def formed(view: View, lit: np.ndarray, areas: np.ndarray) -> np.ndarray:
+        points, shape = view.fit.points[:, :2], view.usable.shape
+        seen = (areas > 0) & ((points > -0.5) & (points + 0.5 < shape[::-1])).all(axis=1)
+        return form(points[seen], lit[:count][seen], areas[seen], shape)
+
+    @panel.stage
+    def metrics(inner: Observation, formed: np.ndarray) -> dict[str, Any]:
+        gap = formed[inner.pixels[:, 1], inner.pixels[:, 0]] - inner.colours
         return {"inner_pixels": len(gap), "formation_rms": 100 * np.sqrt((gap**2).mean())}
+
+    @panel.tile
+    def predicted(formed: np.ndarray, factor: float, metrics: dict) -> Picture:
+        note = f"{metrics['formation_rms']:.2f}% from the photo's inner pixels"
+        return Picture(paint.blocks(formed.astype("f4"), factor), "By eq. 8", note)
+
+    @panel.tile
+    def footprint(view: View, pixel: np.ndarray, lit: np.ndarray, areas: Any) -> Picture:
+        inside = (np.rint(view.fit.points[:, :2]) == pixel).all(axis=1) & (areas > 0)
+        head = Head(mesh, paint.tinted(lit[:count], inside, GOLD, 0.85), view.fit.vertices, 0)
+        return Picture(head, "The vertices in that pixel", f"{inside.sum():,}; drag to turn")
 
     return panel
 
@@ -190,7 +183,7 @@ def back_projection_panel(
 ) -> Panel:
     """Look for a face that is in the database, by back-projection and by image formation."""
     patches = database.patches
-    panel = _scene_panel(database, subject, None, factor, columns=3, size=270)
+    panel = _scene_panel(database, subject, None, factor)
     panel.stage(lambda scene, texture: scene.image(texture), "sharp")
     panel.stage(lambda scene, sharp, factor: scene.view(sharp, factor), "view")
 
@@ -205,7 +198,7 @@ def back_projection_panel(
         return {"Back-projection": direct, "Image formation": pooled}
 
     @panel.stage
-    def outcomes(models: dict[str, Observation], subject: str, texture: np.ndarray) -> list[Any]:
+    def outcomes(models: dict[str, Observation], subject: str) -> list[Any]:
         """Finding the nearest example of each patch."""
         results = []
         for name, seen in models.items():
@@ -213,8 +206,7 @@ def back_projection_panel(
             covered = patches.members @ (seen.operator.sum(axis=0)[: len(patches.owner)] > 0)
             judged = covered > 0.5 * np.median(covered[covered > 0])
             right = (chosen.labels() == database.label(subject))[judged].mean()
-            error = 100 * np.sqrt(((seen.operator @ texture - seen.colours) ** 2).mean())
-            results.append((name, chosen.texture(), right, error))
+            results.append((name, chosen.texture(), right))
         return results
 
     panel.tile(lambda sharp: Picture(sharp, "The truth", "which is in the database"), "truth")
@@ -223,16 +215,8 @@ def back_projection_panel(
     def found(scene: Scene, outcomes: list[Any]) -> list[Picture]:
         return [
             Picture(scene.image(texture), name, f"finds it in {right:.0%} of the seen patches")
-            for name, texture, right, _ in outcomes
+            for name, texture, right in outcomes
         ]
-
-    @panel.note
-    def residuals(outcomes: list[Any]) -> str:
-        direct, formed = (error for *_, error in outcomes)
-        return (
-            f"The true texture misses the observed colours by {direct:.2f}% under back-projection, "
-            f"and by {formed:.2f}% under image formation."
-        )
 
     @panel.stage
     def metrics(outcomes: list[Any]) -> dict[str, Any]:

@@ -1,31 +1,49 @@
 """Notebook 09: the keypoint paper, from its model to its error bars (Figs. 2 to 4)."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import cv2
 import numpy as np
 
 from facetex.database.database import Database
+from facetex.datasets.portraits import portrait
 from facetex.evaluation import keypoints as protocol
 from facetex.evaluation.keypoints import CASES, Trial, damage
 from facetex.evaluation.protocol import split
 from facetex.imaging.resample import enlarge
+from facetex.io.files import PathLike
+from facetex.io.images import read_photo
 from facetex.keypoints import paper
 from facetex.keypoints.bank import Bank
+from facetex.keypoints.linear import LinearModel
 from facetex.keypoints.matching import FARTHEST, Matches, match
 from facetex.keypoints.model import MorphableModel
 from facetex.keypoints.store import load_bank
-from facetex.keypoints.warp import FRAME, SIZE, forward, reference_places
+from facetex.keypoints.warp import (
+    FRAME,
+    SIZE,
+    Similarity,
+    backward,
+    forward,
+    reference_places,
+    selection,
+)
 from facetex.tasks.restore import restore
 from facetex.widgets import controls
+from facetex.widgets.canvas import Click
 from facetex.widgets.charts import Chart
-from facetex.widgets.paint import BLUE, GOLD, GREEN, GREY, ORANGE, tinted
+from facetex.widgets.choice import Choice
+from facetex.widgets.files import Download
+from facetex.widgets.paint import BLUE, GOLD, GREEN, GREY, ORANGE, close_up, dotted
 from facetex.widgets.panel import Panel
+from facetex.widgets.picker import PhotoPicker
 from facetex.widgets.pictures import Figure, Picture, colour, rgb
 
 ZOOM = 2
 """Marks are drawn on frames enlarged so many times."""
-KAPPAS = (0, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000)
+STOPS = (1, 3, 10, 30, 100, 300, 1000)
 CHARTED_SUBJECTS = 4
 
 
@@ -40,20 +58,12 @@ class Lesson:
         self.bank = load_bank(self.training, examples)
         self.model = self.bank.model
 
-    def __repr__(self) -> str:
-        return f"{self.bank!r} from {len(self.training.subjects)} subjects"
-
     def panel(self, columns: int, **others: Any) -> Panel:
         """A panel with a menu of the unseen subjects, and the chosen one's ``trial``."""
         menu = controls.choice("Subject", self.subject, self.unseen)
         panel = Panel(columns=columns, size=928 // columns, subject=menu, **others)
         panel.stage(lambda subject: Trial.of(self.database, subject, self.model), "trial")
         return panel
-
-    def examples_slider(self) -> Any:
-        """How many of the bank's examples are matched."""
-        stops = [stop for stop in (1, 3, 10, 30, 100, 300, 1000) if stop < len(self.bank)]
-        return controls.steps("Examples", len(self.bank), [*stops, len(self.bank)])
 
 
 def modes_panel(model: MorphableModel) -> Panel:
@@ -65,7 +75,7 @@ def modes_panel(model: MorphableModel) -> Panel:
         mode=controls.slider("Mode", 1, 1, most),
         amount=controls.slider("Deviations", 3.0, 0, 4, 0.25),
     )
-    mean = model.grey.mean.reshape(FRAME)
+    mean = _mean(model)
 
     @panel.tile
     def faces(mode: int, amount: float) -> list[Picture]:
@@ -81,127 +91,127 @@ def modes_panel(model: MorphableModel) -> Panel:
     return panel
 
 
-def examples_figure(bank: Bank, count: int = 5) -> Figure:
-    """The first synthetic faces, and under each its keypoints."""
-    faces = [bank.model.example(n, bank.seed)[0] for n in range(min(count, len(bank)))]
-    pictures = [Picture(face, f"Example {n + 1}") for n, face in enumerate(faces)]
-    for n, face in enumerate(faces):
-        points = bank.points[bank.starts[n] : bank.starts[n + 1]]
-        pictures.append(Picture(_dotted(_sheet(face), points, BLUE), note=f"{len(points)} points"))
-    return Figure(pictures, columns=len(faces), size=184)
-
-
-def matches_panel(lesson: Lesson) -> Panel:
-    """Fig. 2 for one example, and the votes of them all for one keypoint."""
+def indirect_panel(lesson: Lesson) -> Panel:
+    """Fig. 2 for one example."""
     bank, model = lesson.bank, lesson.model
-    panel = lesson.panel(
-        3,
-        case=controls.choice("Input", "clean", CASES),
-        example=controls.slider("Example", 1, 1, len(bank)),
-        rank=controls.slider("Keypoint, by votes", 5, 1, 100),
-    )
-    mean, alone = model.grey.mean.reshape(FRAME), Bank.of_reference(model)
-    panel.stage(lambda trial, case: trial.damaged(case)[0][..., 0], "image")
-    panel.stage(lambda image: match(image, bank), "matches")
-    panel.stage(lambda image: match(image, alone), "single")
+    panel = lesson.panel(3, example=controls.slider("Example", 1, 1, len(bank)))
+    panel.stage(lambda trial: match(trial.image[..., 0], bank), "matches")
 
     @panel.tile
-    def indirect(image: np.ndarray, matches: Matches, example: int) -> Picture:
+    def indirect(trial: Trial, matches: Matches, example: int) -> Picture:
         partners = matches.partners[example - 1]
-        close = np.linalg.norm(bank.lookup[partners] - matches.keypoints, axis=1) <= FARTHEST
-        used = matches.kept & (partners >= 0) & close
+        used = matches.kept & _counted(bank, partners, matches.keypoints)
         starts, chosen = matches.keypoints[used], partners[used]
         via, ends = bank.points[chosen] + (SIZE, 0), bank.lookup[chosen] + (2 * SIZE, 0)
-        sheet = _sheet(np.hstack([image, model.example(example - 1, bank.seed)[0], mean]))
-        _dotted(_joined(sheet, starts, via, ORANGE), starts, ORANGE)
-        _dotted(_joined(sheet, via, ends, BLUE), np.r_[via, ends], BLUE)
-        note = f"{used.sum()} SIFT matches in orange, and the lookup table in blue"
-        return Picture(sheet, f"Input, example {example}, reference face (Fig. 2)", note, span=3)
+        faces = trial.image[..., 0], model.example(example - 1, bank.seed)[0], _mean(model)
+        sheet = _sheet(np.hstack(faces))
+        for points, others, ink in ((starts, via, GOLD), (via, ends, BLUE)):
+            lines = np.rint(ZOOM * np.stack([points, others], axis=1)).astype(np.int32)
+            cv2.polylines(sheet, list(lines), False, (255 * colour(ink)).tolist(), 1, cv2.LINE_AA)
+            _dotted(sheet, np.r_[points, others], ink)
+        note = f"{used.sum()} SIFT matches in yellow, and the lookup table in blue"
+        return Picture(sheet, f"Input, example {example}, reference face", note, span=3)
+
+    return panel
+
+
+def votes_panel(lesson: Lesson, vote: Callable) -> Panel:
+    """One keypoint's votes, and the matches that ``vote`` makes of them all."""
+    bank, alone = lesson.bank, Bank.of_reference(lesson.model)
+    case, rank = controls.choice("Input", "clean", CASES), controls.slider("Keypoint", 1, 1, 100)
+    panel = lesson.panel(3, case=case, rank=rank)
+    panel.stage(lambda trial, case: trial.damaged(case)[0][..., 0], "image")
+    panel.stage(lambda image: match(image, bank), "matches")
+
+    @panel.stage
+    def ballots(matches: Matches) -> list[np.ndarray]:
+        kept = zip(matches.partners.T[matches.kept], matches.pairs[0], strict=True)
+        return [bank.lookup[partners[_counted(bank, partners, at)]] for partners, at in kept]
 
     @panel.tile
-    def votes(matches: Matches, rank: int) -> list[Picture]:
-        pictures = []
-        for index in np.argsort(-matches.votes, kind="stable")[rank - 1 : rank]:
-            partners = matches.partners[:, index]
-            sheet = _dotted(_sheet(mean), bank.lookup[partners[partners >= 0]], BLUE, 1.5)
-            _dotted(sheet, matches.targets[[index]], GOLD, 3)
-            verdict = "kept" if matches.kept[index] else "rejected"
-            note = f"{matches.votes[index]} agree, {matches.rivals[index]} for a rival: {verdict}"
-            pictures.append(Picture(sheet, "One keypoint's votes", note))
-        return pictures
+    def votes(ballots: list[np.ndarray], rank: int) -> Picture:
+        places = sorted(ballots, key=lambda places: -vote(places)[2])[:rank][-1]
+        winner, count, rival = vote(places)
+        sheet = _dotted(_dotted(_sheet(_mean(lesson.model)), places, BLUE, 1), winner, GOLD)
+        note = f"{len(places)} votes: {count} for the yellow place, {rival} for a rival"
+        return Picture(sheet, "One keypoint's votes", note)
 
     @panel.tile
-    def both(trial: Trial, image: np.ndarray, single: Matches, matches: Matches) -> list[Picture]:
-        titles = {"Reference face alone": single, f"{len(bank)} examples": matches}
-        return [_matched(trial, image, found, title) for title, found in titles.items()]
+    def both(trial: Trial, image: np.ndarray, matches: Matches, ballots: list) -> list[Picture]:
+        targets = matches.targets.copy()
+        targets[matches.kept] = [vote(places)[0] for places in ballots]
+        return [
+            _matched(trial, image, match(image, alone), "The reference face alone"),
+            _matched(trial, image, replace(matches, targets=targets), f"{len(bank)} examples"),
+        ]
 
     return panel
 
 
 def reconstruction_panel(
-    lesson: Lesson,
-    noise: int = 0,
-    box: int = protocol.BOX,
-    kappa: float = paper.KAPPA,
-    patch: int = paper.PATCH,
+    lesson: Lesson, complete: Callable, noise: int, box: int, kappa: float, patch: int
 ) -> Panel:
-    """Steps 1 to 6 on a face that the reader damages (Fig. 3)."""
+    """Steps 1 to 6, with ``complete``, on a face that the reader damages (Fig. 3)."""
+    model, count = lesson.model, len(lesson.bank)
     panel = lesson.panel(
-        3,
+        5,
         noise=controls.slider("Noise σ", noise, 0, 60),
         box=controls.slider("Box size", box, 0, 140),
-        x=controls.slider("Box x", 90, 40, SIZE - 40),
-        y=controls.slider("Box y", 90, 40, SIZE - 40),
         textured=controls.switch("Textured box", False),
-        examples=lesson.examples_slider(),
-        kappa=controls.steps("κ", kappa, KAPPAS, high=1e6),
+        examples=controls.steps("Examples", count, [n for n in STOPS if n < count] + [count]),
+        kappa=controls.steps("κ", kappa, (0, *STOPS), high=1e6),
         patch=controls.slider("Patch size n", patch, 1, 61),
+        click=Click(),
     )
 
-    @panel.stage
-    def image(trial: Trial, noise: int, box: int, x: int, y: int, textured: bool) -> np.ndarray:
-        return damage(trial.image, noise=noise, box=box, centre=(x, y), textured=textured)[0]
+    def completed(linear: LinearModel, rows: Any, values: np.ndarray, kappa: float) -> np.ndarray:
+        part = linear.part(rows)
+        return linear(complete(np.vstack(part.modes), (values - part.mean).ravel(), kappa))
 
     @panel.stage
-    def matches(image: np.ndarray, examples: int) -> Matches:
-        """Matching."""
-        return match(image[..., 0], lesson.bank.first(examples))
-
-    @panel.stage
-    def built(image: np.ndarray, matches: Matches, kappa: float, patch: int) -> Any:
-        return paper.reconstruct(image, lesson.model, matches, kappa=kappa, patch=patch)
-
-    @panel.tile
-    def inputs(trial: Trial, image: np.ndarray, matches: Matches) -> list[Picture]:
-        found = _matched(trial, image[..., 0], matches, "Steps 1 and 2: matches")
-        return [Picture(trial.image[..., 0], "Truth"), found]
-
-    @panel.stage
-    def result(image: np.ndarray, built: paper.Reconstruction) -> np.ndarray:
-        return paper.overlaid(image, lesson.model, built.shape, built.texture)[0]
+    def image(trial: Trial, noise: int, box: int, click: list, textured: bool) -> np.ndarray:
+        centre = np.divide(click, ZOOM) if click else trial.place("eye")
+        return damage(trial.image, noise=noise, box=box, centre=centre, textured=textured)[0]
 
     panel.stage(
-        lambda trial, built, result: trial.errors(built.shape, built.texture, result), "errors"
+        lambda image, examples: match(image[..., 0], lesson.bank.first(examples)), "matches"
     )
 
-    @panel.tile
-    def steps(trial: Trial, built: Any, result: np.ndarray, errors: dict) -> list[Picture]:
-        x, y, texture, whole = errors.values()
-        sheet = _sheet(trial.image[..., 0])
-        for shape, ink in ((trial.shape, GREEN), (built.shape, ORANGE)):
-            _dotted(sheet, lesson.model.reference.landmarks(shape)[17:], ink)
-        return [
-            Picture(sheet, "Step 3: shape", f"{x:.2f}, {y:.2f} px from the truth (green)"),
-            Picture(_masked(built.observed[..., 0], built.known), "Step 4: patches"),
-            Picture(built.texture[..., 0], "Step 5: texture", f"{texture:.1f} grey levels off"),
-            Picture(result[..., 0], "Step 6: overlay", f"{whole:.1f} grey levels off"),
-        ]
+    @panel.tile_on("click")
+    def given(trial: Trial, image: np.ndarray, matches: Matches) -> Picture:
+        return _matched(trial, image[..., 0], matches, "Click to move the box")
 
     @panel.stage
-    def metrics(trial: Trial, matches: Matches, errors: dict) -> dict[str, Any]:
+    def built(image: np.ndarray, matches: Matches, kappa: float, patch: int) -> tuple:
+        matches.require_enough()
+        (points, targets), chosen = matches.pairs, selection(matches.pairs[1])
+        placed = Similarity.between(chosen @ model.shape.mean, points)
+        shape = placed(completed(model.loose_shape, chosen, placed.inverse(points), kappa))
+        observed = backward(image, shape)
+        known = paper.patches_at(targets, patch) & model.reference.mask
+        texture = completed(model.grey, np.flatnonzero(known), observed[known], paper.TEXTURE_KAPPA)
+        texture = texture.reshape(observed.shape)
+        result = paper.overlaid(image, model, shape, texture)[0]
+        return shape, texture, result, _masked(observed[..., 0], known)
+
+    @panel.stage
+    def metrics(trial: Trial, matches: Matches, built: tuple) -> dict[str, Any]:
         names = ("shape_x_error", "shape_y_error", "texture_error", "image_error")
         counts = {"matches": len(matches), "correct_matches": int(trial.correct(matches).sum())}
-        return counts | dict(zip(names, errors.values(), strict=True))
+        return counts | dict(zip(names, trial.errors(*built[:3]).values(), strict=True))
+
+    @panel.tile
+    def steps(trial: Trial, built: tuple, metrics: dict) -> list[Picture]:
+        (shape, texture, result, patches), sheet = built, _sheet(trial.image[..., 0])
+        *_, x, y, levels, whole = metrics.values()
+        for one, ink in ((trial.shape, GREEN), (shape, ORANGE)):
+            _dotted(sheet, model.reference.landmarks(one)[17:], ink)
+        return [
+            Picture(sheet, "3: shape (green: true)", f"{x:.2f}, {y:.2f} px off"),
+            Picture(patches, "4: patches"),
+            Picture(texture[..., 0], "5: texture", f"{levels:.1f} grey levels off"),
+            Picture(result[..., 0], "6: overlay", f"{whole:.1f} grey levels off"),
+        ]
 
     return panel
 
@@ -223,24 +233,35 @@ def errors_figure(lesson: Lesson) -> Figure:
     return Figure(pictures, size=464)
 
 
-def default_panel(lesson: Lesson) -> Panel:
-    """Both methods and OpenCV's remedy on one input."""
-    panel = lesson.panel(4, case=controls.choice("Input", CASES[-1], CASES[1:]))
+def photo_panel(lesson: Lesson, photo: PathLike | None = None) -> Panel:
+    """Both methods of `restore` on a user's photo, or on a subject's with paint on it."""
+    truth = portrait(lesson.database, lesson.subject)
+    painted = truth.image.copy()
+    painted[165:215, 125:180] = 0.1, 0.3, 0.8
+    sample = Choice(read_photo(painted, name=truth.subject), lesson.training, base=truth.fit)
+    panel = PhotoPicker(photo, lesson.training, samples=[sample]).panel()
 
-    @panel.tile
-    def methods(trial: Trial, case: str) -> list[Picture]:
-        """Restoring."""
-        image, covered = trial.damaged(case)
-        face = restore(image, lesson.training, examples=len(lesson.bank))
-        published = trial.published(image, match(image[..., 0], lesson.bank))[2]
-        results = {"Paper": published, **protocol.remedy(image, covered), "Default": face.image}
-        found = tinted(image.repeat(3, axis=2), np.asarray(face.mask), GOLD, 0.4)
-        return [Picture(found, "Input", "gold: found to be covered")] + [
-            Picture(one[..., 0], name, f"squared error {trial.squared_error(one):.0f}")
-            for name, one in results.items()
-        ]
+    def restored(chosen: Any, method: str) -> Any:
+        options = {"examples": len(lesson.bank)} if method == "paper" else {}
+        return restore(chosen.photo, chosen.database, method=method, fit=chosen.fit, **options)
 
+    def shown(chosen: Any, face: Any, title: str) -> Picture:
+        return Picture(face.image[close_up(chosen.fit, face.image.shape)], title)
+
+    panel.stage(lambda chosen: restored(chosen, "default"), "face")
+    panel.tile(lambda chosen: shown(chosen, restored(chosen, "paper"), "As published"), "published")
+    panel.tile(lambda chosen, face: shown(chosen, face, "The default method"), "default")
+    Download(panel, "Download the default's", "restored.png", lambda path: panel["face"].save(path))
     return panel
+
+
+def _counted(bank: Bank, partners: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Which partners vote: those that matched, and lie near enough on the reference face."""
+    return (partners >= 0) & (np.linalg.norm(bank.lookup[partners] - points, axis=1) <= FARTHEST)
+
+
+def _mean(model: MorphableModel) -> np.ndarray:
+    return model.grey.mean.reshape(FRAME)
 
 
 def _published_errors(trial: Trial, bank: Bank) -> list[list[float]]:
@@ -264,21 +285,4 @@ def _sheet(grey: np.ndarray) -> np.ndarray:
 
 
 def _dotted(sheet: np.ndarray, points: np.ndarray, ink: str, radius: float = 2) -> np.ndarray:
-    for centre in _fixed(points):
-        cv2.circle(sheet, centre, round(16 * ZOOM * radius), _ink(ink), -1, cv2.LINE_AA, 4)
-    return sheet
-
-
-def _joined(sheet: np.ndarray, starts: np.ndarray, ends: np.ndarray, ink: str) -> np.ndarray:
-    for start, end in zip(_fixed(starts), _fixed(ends), strict=True):
-        cv2.line(sheet, start, end, _ink(ink), 1, cv2.LINE_AA, 4)
-    return sheet
-
-
-def _fixed(points: np.ndarray) -> list[list[int]]:
-    """Points on a sheet in sixteenths of a pixel, as OpenCV draws them."""
-    return np.rint(16 * ((points + 0.5) * ZOOM - 0.5)).astype(int).tolist()
-
-
-def _ink(code: str) -> list[float]:
-    return (255 * colour(code)).tolist()
+    return dotted(sheet, (points + 0.5) * ZOOM - 0.5, ink, ZOOM * radius)

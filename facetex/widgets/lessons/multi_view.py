@@ -1,94 +1,111 @@
-"""Notebook 08: one head from several views (the paper's Fig. 4), profiles, and export."""
+"""Notebook 08: a face from several frames, and one head from several views (Fig. 4)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from facetex.database.database import Database
-from facetex.datasets.portraits import FACE_WIDTH, Portrait, portrait
+from facetex.datasets.portraits import FACE_WIDTH
+from facetex.evaluation.frames import burst
+from facetex.evaluation.metrics import rms
 from facetex.evaluation.views import CASTS, Sitting, uncast
-from facetex.fitting.faces import Landmarks, find_landmarks
-from facetex.fitting.head import fit_head
-from facetex.fitting.profile import ProfileTerm
-from facetex.head.fit import Fit
-from facetex.head.tables import landmark_table
 from facetex.io.files import PathLike
-from facetex.io.images import read_photo
 from facetex.rendering.export import uv_texture
 from facetex.tasks.reconstruct import reconstruct
 from facetex.tasks.result import Face
+from facetex.tasks.super_resolve import super_resolve
 from facetex.widgets import controls, paint
-from facetex.widgets.files import Download, File, Upload
+from facetex.widgets.choice import Choice, joint_keywords
+from facetex.widgets.files import Download
+from facetex.widgets.lessons.database import portraits_of, sample_views
+from facetex.widgets.lessons.trial import PORTRAITS, public_portrait
 from facetex.widgets.panel import Panel
-from facetex.widgets.pictures import Head, Picture, colour
+from facetex.widgets.picker import PhotoPicker
+from facetex.widgets.pictures import Head, Picture
 
-YAW = -40
-INKS = np.array([colour(code) for code in (paint.BLUE, paint.ORANGE, paint.GREEN, paint.GREY)])
-DETECTOR_ERROR = 0.3
-"""About how many centimetres the detector's points are off on a profile."""
+YAW, SCALE = -40, 8
+COUNTS = (1, 2, 4, 8, 16)
 
 
-def views_panel(
-    database: Database,
-    subject: str | int | None = None,
-    factor: float = 16,
-    casts: bool = True,
-    method: str = "default",
-) -> Panel:
-    """Three small views, and the head from the frontal one alone and from all three."""
-    factors = sorted({4, 8, 16, 32, controls.factor_slider(factor).value})
+def frames_panel(database: Database, combine: Callable, frames: int) -> Panel:
+    """A real face 12 px wide from more and more frames: by ``combine``, and by the package."""
     panel = Panel(
         columns=4,
-        size=232,
+        size=250,
+        name=controls.choice("Photo", PORTRAITS[0], PORTRAITS),
+        count=controls.steps("Frames", frames, COUNTS, high=64),
+        noise=controls.steps("Noise", 0, (0, 2, 5, 10)),
+    )
+    panel.stage(public_portrait, "truth")
+    panel.stage(lambda truth, count, noise: burst(truth[0], count, SCALE, noise=noise), "frames")
+
+    def scored(image: np.ndarray, truth: tuple, title: str) -> Picture:
+        (left, top, width, height), face = truth[1].astype(int), np.zeros(image.shape[:2], bool)
+        face[top : top + height, left : left + width] = True
+        return Picture(image, title, f"{rms(image, truth[0], face):.2f}% error on the face")
+
+    @panel.tile
+    def given(frames: list[np.ndarray]) -> Picture:
+        return Picture(frames[-1], f"Frame {len(frames)}", "a face 12 px wide")
+
+    panel.tile(lambda frames, truth: scored(combine(frames, SCALE), truth, "No prior"), "plain")
+
+    @cache
+    def solved(name: str, count: int, noise: float) -> np.ndarray:
+        boxes = [panel["truth"][1] / SCALE] * count
+        return super_resolve(panel["frames"], database, scale=SCALE, box=boxes, detail=0).image
+
+    @panel.tile
+    def fused(truth: tuple, name: str, count: int, noise: float) -> Picture:
+        """Registering the frames, and solving."""
+        return scored(solved(name, count, noise), truth, f"facetex, from {count}")
+
+    panel.tile(lambda truth: Picture(truth[0], "Truth"), "sharp")
+    return panel
+
+
+def views_panel(database: Database, subject: Any, factor: float, casts: bool, method: str) -> Panel:
+    """Three small views, and the head from the frontal one alone and from all three."""
+    panel = Panel(
+        columns=4,
+        size=250,
         subject=controls.subject_menu(database, subject),
-        factor=controls.choice("Factor δ", factor, factors),
+        factor=controls.choice("Factor δ", factor, sorted({4, 8, 16, 32, factor})),
         casts=controls.switch("A colour cast on each view", casts),
         method=controls.choice("Method", method, ("default", "paper")),
-        colours=controls.choice("Colours of", "left", list(CASTS)),
     )
+    controls.factor_slider(factor)  # Refuses a bad one.
     panel.stage(lambda subject: Sitting(database, subject), "sitting")
 
     @panel.tile
-    def inputs(sitting: Sitting, factor: float, casts: bool) -> list[Picture]:
-        return [_input(sitting, view, factor, casts) for view in CASTS]
+    def inputs(sitting: Sitting, factor: float, casts: bool) -> Picture:
+        front, *sides = (sitting.small(view, factor, casts) for view in CASTS)
+        margin = front.shape[1] // 2
+        top = np.pad(front, ((0, 0), (margin, front.shape[1] - margin), (0, 0)), "edge")
+        note = f"faces {FACE_WIDTH / factor:.0f} px wide"
+        return Picture(np.vstack([top, np.hstack(sides)]), "The views", note)
 
     @panel.stage
-    def alone(sitting: Sitting, factor: float, casts: bool, method: str) -> Face:
-        """Solving for the frontal view."""
-        return sitting.rebuilt({"front": factor}, casts, method=method)
+    def faces(sitting: Sitting, factor: float, casts: bool, method: str) -> list[Face]:
+        """Solving for one view, and for three."""
+        views = {"front": factor}, dict.fromkeys(CASTS, factor)
+        return [sitting.rebuilt(factors, casts, method=method) for factors in views]
 
     @panel.stage
-    def joint(sitting: Sitting, factor: float, casts: bool, method: str) -> Face:
-        """Solving for all three views."""
-        return sitting.rebuilt(dict.fromkeys(CASTS, factor), casts, method=method)
-
-    @panel.stage
-    def metrics(sitting: Sitting, alone: Face, joint: Face, casts: bool) -> dict[str, Any]:
-        one, three = (sitting.error(face.texture, "front", casts) for face in (alone, joint))
+    def metrics(sitting: Sitting, faces: list[Face], casts: bool) -> dict[str, Any]:
+        one, three = (sitting.error(face.texture, "front", casts) for face in faces)
         return {"subject_used": sitting.subject, "one_view_rms": one, "three_views_rms": three}
 
     @panel.tile
-    def sight(joint: Face) -> Picture:
-        weights = np.array([view.fit.camera.facing(view.fit.normals) for view in joint.views])
-        best = np.where(weights.max(axis=0) > 0, weights.argmax(axis=0), len(CASTS))
-        colours = paint.shaded(joint.fit.normals, INKS[best] / 2 + 0.5)
-        return Picture(_head(joint, colours), "Who faces what", "blue front, orange left")
-
-    @panel.tile
-    def heads(sitting: Sitting, alone: Face, joint: Face, casts: bool) -> list[Picture]:
-        note = f"subject {sitting.subject}, left out"
-        pictures = [Picture(_head(joint, sitting.truth), "Truth", note)]
-        for title, face in (("From the front alone", alone), ("From all three", joint)):
-            texture = uncast(face.texture, "front", casts).clip(0, 1)
+    def heads(sitting: Sitting, faces: list[Face], casts: bool) -> list[Picture]:
+        pictures = []
+        for title, face in zip(("From the front alone", "From all three"), faces, strict=True):
+            texture = uncast(face.texture, "front", casts)
             note = f"{sitting.error(texture):.2f}% error" + ", its cast undone" * casts
-            pictures.append(Picture(_head(face, texture), title, note))
-        return pictures
-
-    @panel.tile
-    def recoloured(joint: Face, colours: str) -> Picture:
-        texture = joint.head.texture_as_in(list(CASTS).index(colours))
-        return Picture(_head(joint, texture), "The same head", f"in the {colours} view's colours")
+            pictures.append(Picture(_head(face, texture.clip(0, 1)), title, note))
+        return [*pictures, Picture(_head(faces[1], sitting.truth), "Truth", "left out")]
 
     return panel
 
@@ -118,67 +135,18 @@ def sharp_panel(database: Database, subject: str | int | None = None) -> Panel:
     return panel
 
 
-def profile_panel(database: Database, subject: str | int | None = None) -> Panel:
-    """A profile's five points, the mean head placed on them, and the fit to the outline."""
-    sides = {"left": "left_profile", "right": "right_profile"}
-    panel = Panel(
-        subject=controls.subject_menu(database, subject),
-        side=controls.choice("Looking", "left_profile", sides),
-    )
-    model = database.model
-    panel.stage(lambda subject, side: portrait(database, subject, side), "truth")
-
-    @panel.stage
-    def seen(truth: Portrait) -> Landmarks:
-        """Finding the face."""
-        if database.name == "london":
-            return find_landmarks(read_photo(truth.image), face=1)[0]
-        points = (landmark_table(model, 5).points @ truth.fit.points)[:, :2]
-        errors = np.random.default_rng(0).normal(0, DETECTOR_ERROR, points.shape)
-        return Landmarks(points + errors * truth.fit.camera.scale, sigma_cm=0.4)
-
-    @panel.tile
-    def start(truth: Portrait, seen: Landmarks) -> list[Picture]:
-        dotted = truth.image
-        for point in seen.points:
-            dotted = paint.outlined(dotted, point - 1, 3)
-        guess = paint.fitted(truth.image, ProfileTerm(model, seen.points).first_guess())
-        return [
-            Picture(dotted, "Five points", "the far two are guesses"),
-            Picture(guess, "First guess", "the mean head, placed on them"),
-        ]
-
-    @panel.stage
-    def fit(truth: Portrait, seen: Landmarks) -> Fit:
-        """Following the outline."""
-        return fit_head([read_photo(truth.image)], model, [seen])[0]
-
-    panel.stage(lambda fit: {"outline_mm": 10 * fit.error * model.width}, "metrics")
-
-    @panel.tile
-    def result(truth: Portrait, fit: Fit, metrics: dict) -> Picture:
-        note = f"{metrics['outline_mm']:.1f} mm from the outline that it found"
-        return Picture(paint.fitted(truth.image, fit), "Fit", note)
-
-    return panel
-
-
-def export_panel(
-    database: Database, subject: str | int | None = None, photos: Sequence[PathLike] | PathLike = ()
-) -> Panel:
+def export_panel(database: Database, subject: Any, photos: Sequence[PathLike] | PathLike) -> Panel:
     """A head from the user's photos, or else from a subject's, with its files to download."""
-    paths = photos if isinstance(photos, list | tuple) else [photos]
-    upload = Upload("Upload photos of one person", multiple=True)
-    upload.value = tuple(File(str(path)) for path in paths)
-    panel = Panel(columns=2, size=400, files=upload)
+    name = controls.subject_name(database, subject)
+    samples = sample_views(database.without(name), portraits_of(database, name))
+    panel = PhotoPicker(photos, database, samples=samples, together=True).panel()
 
     @panel.stage
-    def face(files: tuple[File, ...]) -> Face:
+    def face(chosen: tuple[Choice, ...]) -> Face:
         """Fitting, solving and blending."""
-        if files:
-            return reconstruct([file.read() for file in files], database)
-        name = controls.subject_name(database, subject)
-        return Sitting(database, name).rebuilt(dict.fromkeys(CASTS, 1))
+        return reconstruct(
+            [one.photo for one in chosen], chosen[0].database, **joint_keywords(chosen)
+        )
 
     @panel.tile
     def pictures(face: Face) -> list[Picture]:
@@ -191,13 +159,6 @@ def export_panel(
         Download(panel, suffix.upper(), f"head.{suffix}", lambda path: panel["face"].save(path))
     Download(panel, "Texture", "texture.png", lambda path: panel["face"].save_texture(path))
     return panel
-
-
-def _input(sitting: Sitting, view: str, factor: float, casts: bool) -> Picture:
-    fit, small = sitting.portraits[view].fit, sitting.small(view, factor, casts)
-    image = paint.blocks(small, factor)
-    note = f"a face {FACE_WIDTH / factor:.0f} px wide, turned {round(fit.camera.angles[0])}°"
-    return Picture(image, view.capitalize(), note)
 
 
 def _head(face: Face, colours: np.ndarray | None = None, yaw: float = YAW) -> Head:

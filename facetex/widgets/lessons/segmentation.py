@@ -1,6 +1,7 @@
 """Notebook 01: geodesics, farthest-point sampling, and patches that overlap (section 3)."""
 
 from collections import deque
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -52,27 +53,23 @@ def front_panel(database: Database, radius: float = 6.0) -> Panel:
     return panel
 
 
-def sampling_panel(database: Database, patches: int = 200) -> Panel:
-    """The distance map, the Voronoi cells and the largest gap, one centre at a time."""
-    model = database.model
-    steps = list(farthest_point_steps(model.mesh, model.eyes, patches=patches))
-    gaps = [float(step.distance.max()) for step in steps]
+def sampling_panel(database: Database, steps: list[tuple[int, np.ndarray, np.ndarray]]) -> Panel:
+    """Each step's centre, distance map and owners, one centre at a time."""
+    model, gaps = database.model, [float(distance.max()) for _, distance, _ in steps]
     panel = Panel(count=controls.Player("Centres", min(12, len(steps)), 1, len(steps)))
-    panel.stage(lambda count: steps[count - 1], "step")
 
     @panel.tile
-    def distances(step: Sampling) -> Picture:
-        farthest, points = step.distance.argmax(), model.mesh.vertices
-        colours = paint.heat(0.15 + 0.85 * step.distance / step.distance.max(), name="viridis")
-        colours = paint.tinted(colours, step.distance < 0.22, "#ffffff", 1)
-        spot = np.linalg.norm(points - points[farthest], axis=1) < 0.5
-        head = clay_head(model, paint.tinted(colours, spot, "#e11d48", 1))
-        return Picture(head, "Distance to the nearest centre", "the next one goes on the red spot")
-
-    @panel.tile
-    def cells(step: Sampling) -> Picture:
-        head = clay_head(model, _cell_colours(model, step.owner))
-        return Picture(head, "Voronoi cells (eq. 4)", f"{len(step.centres)} centres")
+    def heads(count: int) -> list[Picture]:
+        (_, distance, owner), points = steps[count - 1], model.mesh.vertices
+        colours = paint.heat(0.15 + 0.85 * distance / distance.max(), name="viridis")
+        colours = paint.tinted(colours, distance < 0.22, "#ffffff", 1)
+        if count < len(steps):
+            spot = np.linalg.norm(points - points[steps[count][0]], axis=1) < 0.5
+            colours = paint.tinted(colours, spot, "#e11d48", 1)
+        return [
+            Picture(clay_head(model, colours), "Distance to a centre", "red: the next centre"),
+            Picture(_cells(model, owner), "Voronoi cells (eq. 4)", f"{count} centres"),
+        ]
 
     chart = Chart("Centres", "Largest distance, cm")
     chart.axes.plot(np.arange(len(gaps)) + 1, gaps, c=BLUE)
@@ -87,9 +84,9 @@ def sampling_panel(database: Database, patches: int = 200) -> Panel:
 
 
 def patches_panel(
-    database: Database, patches: int = 200, overlap: float = 0.2, symmetric: bool = True
+    database: Database, grow: Callable, patches: int, overlap: float, symmetric: bool
 ) -> Panel:
-    """The paper's Fig. 2, and one clicked patch with its overlaps and its mirror patch."""
+    """One clicked patch as ``grow`` makes it, and the paper's Fig. 2."""
     model = database.model
     panel = Panel(
         count=controls.steps("Patches M", patches, COUNTS, low=2, high=2000),
@@ -111,31 +108,28 @@ def patches_panel(
         return sampled(count, symmetric)
 
     @panel.stage
-    def dilate(sampling: Sampling, overlap: float, mirror: Any) -> Patches:
+    def grown(sampling: Sampling, overlap: float, mirror: Any) -> Patches:
         """Growing the patches."""
         return grow_patches(model.mesh, sampling, overlap=overlap, mirror=mirror)
 
-    @panel.tile
-    def cells(sampling: Sampling) -> Picture:
-        note = f"{len(model.mirror) / len(sampling.centres):,.0f} vertices each on average"
-        return Picture(clay_head(model, _cell_colours(model, sampling.owner)), "Cells", note)
+    @panel.tile_on("vertex")
+    def one(sampling: Sampling, vertex: int, overlap: float, mirror: Any) -> Picture:
+        patch, owner = sampling.owner[vertex], sampling.owner
+        inside = grow(patch, sampling.centres, owner, overlap)
+        colours = paint.tinted(paint.CLAY, paint.borders(model, owner), INK, 0.35)
+        if mirror is not None:
+            colours = paint.tinted(colours, inside[mirror] & ~inside, GREEN)
+        colours = paint.tinted(paint.tinted(colours, inside, ORANGE), owner == patch, BLUE, 0.9)
+        note = "blue: its cell; orange: overlaps" + "; green: mirror" * (mirror is not None)
+        return Picture(clay_head(model, colours), f"Patch {patch} (click another)", note)
+
+    panel.tile(lambda sampling: Picture(_cells(model, sampling.owner), "All the cells"), "cells")
 
     @panel.tile
     def blended(grown: Patches) -> Picture:
         colours = paint.averaged(grown, paint.palette(np.arange(len(grown.centres))))
         note = f"a vertex lies in {grown.members.nnz / len(colours):.1f} patches on average"
         return Picture(clay_head(model, colours), "Grown, and averaged in overlaps", note)
-
-    @panel.tile_on("vertex")
-    def one(grown: Patches, vertex: int) -> Picture:
-        patch = grown.owner[vertex]
-        colours = paint.tinted(paint.CLAY, paint.borders(model, grown.owner), INK, 0.35)
-        if grown.mirror is not None and grown.mirror[patch] != patch:
-            colours = paint.tinted(colours, paint.members(grown, grown.mirror[patch]), GREEN)
-        colours = paint.tinted(colours, paint.members(grown, patch), ORANGE, 0.7)
-        colours = paint.tinted(colours, grown.owner == patch, BLUE, 0.9)
-        note = "blue: its cell; orange: overlaps" + "; green: mirror" * (grown.mirror is not None)
-        return Picture(clay_head(model, colours), f"Patch {patch} (click another)", note)
 
     @panel.stage
     def metrics(grown: Patches) -> dict[str, Any]:
@@ -157,5 +151,6 @@ def patches_panel(
     return panel
 
 
-def _cell_colours(model: HeadModel, owner: np.ndarray) -> np.ndarray:
-    return paint.tinted(paint.palette(owner), paint.borders(model, owner), INK, 0.35)
+def _cells(model: HeadModel, owner: np.ndarray) -> Head:
+    lines = paint.borders(model, owner)
+    return clay_head(model, paint.tinted(paint.palette(owner), lines, INK, 0.35))

@@ -1,9 +1,11 @@
 """Notebook 06: the paper's Fig. 5 for any subject and factor, and the error across factors."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from facetex.database.database import Database
 from facetex.datasets.portraits import FACE_WIDTH, Portrait, portrait
@@ -11,10 +13,11 @@ from facetex.evaluation import baselines
 from facetex.evaluation.metrics import scores
 from facetex.fitting.people import fit_people
 from facetex.head.fit import Fit
+from facetex.inference.posterior import DETAIL
 from facetex.io.images import read_photo
 from facetex.tasks.result import Face
 from facetex.widgets import controls
-from facetex.widgets.charts import Chart, Table
+from facetex.widgets.charts import Chart
 from facetex.widgets.lessons.trial import Trial, trial_panel
 from facetex.widgets.paint import BLUE, GREY, ORANGE
 from facetex.widgets.panel import Panel
@@ -26,7 +29,7 @@ FITS = {
     "blind": "The head was fitted to the input alone.",
 }
 METHODS = {
-    "pca": "PCA fit to the truth",
+    "pca": "PCA of the truth",
     "bicubic": "Bicubic",
     "basic": "Paper, basic",
     "paper": "Paper, normalised",
@@ -48,7 +51,8 @@ def comparison_panel(
         subject,
         factor,
         columns=4,
-        size=232,
+        rows=2,
+        size=250,
         alpha=controls.alpha_slider(alpha),
         kind=controls.choice("Fit", fit, list(FITS)),
         show=controls.choice("Show", "picture", ("picture", "error")),
@@ -122,48 +126,63 @@ def comparison_panel(
     return panel
 
 
-def scores_table(comparison: Panel) -> Table:
-    """Every measure of every method in a comparison, as it stands."""
-    names = {"rms": "RMS error, %", "psnr": "PSNR, dB", "ssim": "SSIM", "sharpness": "Sharpness"}
-    return Table(
-        [
-            {"Method": METHODS[method]} | {name: row[key] for key, name in names.items()}
-            for method, row in comparison["scores"].items()
-        ]
-    )
+def ridge_panel(database: Database, ridge: Callable, subject: Any, factor: float) -> Panel:
+    """The mix of whole examples that ``ridge`` finds, and its weights."""
+    penalty = controls.steps("λ", 0.3, (0.001, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 100, 1000))
+    panel = trial_panel(database, subject, factor, columns=4, size=250, penalty=penalty)
+    everywhere = sparse.csr_array(np.ones((database.model.mesh.sample_count, 1), np.float32))
+
+    @panel.stage
+    def system(trial: Trial) -> tuple[np.ndarray, np.ndarray]:
+        colours, degraded, weights, _ = trial.evidence
+        examples = np.vstack(degraded[weights > 0]).astype(float)
+        mean = examples.mean(axis=1)
+        return examples - mean[:, None], colours[weights > 0].ravel() - mean
+
+    @panel.tile
+    def given(trial: Trial) -> list[Picture]:
+        return [Picture(trial.truth.image[trial.frame], "Truth"), trial.input_picture()]
+
+    panel.stage(lambda system, penalty: ridge(*system, penalty), "weights")
+
+    @panel.tile
+    def mixed(trial: Trial, weights: np.ndarray) -> Picture:
+        shares = weights - weights.mean() + 1 / len(weights)
+        texture = trial.others.examples.combine(everywhere, shares[None]).clip(0, 1)
+        return trial.picture(trial.wearing(texture), "The mix")
+
+    @panel.tile
+    def bars(weights: np.ndarray) -> Picture:
+        chart = Chart("Examples, sorted", "Weight w", (250, 292))
+        chart.axes.stairs(np.sort(weights), fill=True, color=BLUE)
+        return Picture(chart.image, "The weights", f"their norm is {np.linalg.norm(weights):.2f}")
+
+    return panel
 
 
-def detail_panel(database: Database, subject: str | int | None = None, factor: float = 16) -> Panel:
+def detail_panel(database: Database, subject: Any, factor: float) -> Panel:
     """The default method's two steps, and the error that it expects beside the error it makes."""
-    menu, slider = (
-        controls.subject_menu(database, subject),
-        controls.slider("Detail", 1, 0, 1, 0.05),
-    )
-    panel = Panel(columns=4, size=232, subject=menu, detail=slider)
-    panel.stage(lambda subject: Trial.of(database, subject, factor), "trial")
+    detail = controls.slider("Detail", DETAIL, 0, 1, 0.05)
+    panel = trial_panel(database, subject, factor, columns=4, size=250, detail=detail)
 
     @panel.stage
     def smooth(trial: Trial) -> Face:
-        """Running the regression."""
+        """Running the default method."""
         return trial.solved(trial.fit()).with_detail(0)
 
-    def judged(trial: Trial, face: Face, title: str) -> Picture:
-        row = scores(image := trial.whole(face.image), trial.truth.image, trial.mask)
-        note = f"{row['rms']:.2f}% error, sharpness {row['sharpness']:.2f}"
-        return Picture(image[trial.frame], title, note)
-
-    panel.tile(lambda trial, smooth: judged(trial, smooth, "Regression alone"), "regression")
+    panel.tile(lambda trial, smooth: trial.picture(smooth.image, "With no detail"), "plain")
 
     @panel.tile
     def detailed(trial: Trial, smooth: Face, detail: float) -> Picture:
-        return judged(trial, smooth.with_detail(detail), "With real patches' detail")
+        title = "Default method" if detail == DETAIL else f"With detail {detail:g}"
+        return trial.picture(smooth.with_detail(detail).image, title)
 
     @panel.tile
     def errors(trial: Trial, smooth: Face) -> list[Picture]:
-        """Drawing other faces that fit the pixels."""
-        expected = trial.whole(np.dstack([smooth.deviation] * 3))
+        """Working out its own error."""
+        expected = trial.whole(np.dstack([smooth.deviation] * 3))[..., 0]
         made = trial.picture(smooth.image, "The error it makes", "error")
-        return [trial.picture(trial.truth.image + expected, "The error it expects", "error"), made]
+        return [trial.error_map(expected, "The error it expects"), made]
 
     return panel
 
@@ -173,7 +192,7 @@ def factors_panel(
 ) -> Panel:
     """One subject at the paper's four factors, and the errors as a chart (Table 1)."""
     factors = (4, 8, 16, 32)
-    panel = Panel(columns=4, size=232, subject=controls.subject_menu(database, subject))
+    panel = Panel(columns=5, size=210, subject=controls.subject_menu(database, subject))
 
     @panel.stage
     def trials(subject: str) -> list[Trial]:
@@ -195,7 +214,7 @@ def factors_panel(
             Picture(
                 image[trial.frame],
                 f"δ = {trial.factor}, {FACE_WIDTH // trial.factor} px wide",
-                "input and default method",
+                "input and default",
                 before=trial.input_picture().image,
             )
             for trial, image in zip(trials, outputs["default"], strict=True)
@@ -203,11 +222,11 @@ def factors_panel(
 
     @panel.tile
     def errors(trials: list[Trial], outputs: dict) -> Picture:
-        chart = Chart("Degradation factor δ", "RMS error, %", (720, 230))
+        chart = Chart("Factor δ", "RMS error, %", (210, 245), (42, 40))
         for (name, images), ink in zip(outputs.items(), (GREY, ORANGE, BLUE), strict=True):
             values = [trial.error(image) for trial, image in zip(trials, images, strict=True)]
             chart.axes.plot(list(map(str, factors)), values, "o-", c=ink, label=METHODS[name])
         chart.axes.set_ylim(0)
-        return Picture(chart.image, span=3)
+        return Picture(chart.image, "Errors")
 
     return panel

@@ -5,24 +5,28 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from facetex.database.database import Database
 from facetex.datasets.portraits import FACE_WIDTH, Portrait, portrait
-from facetex.evaluation.baselines import bicubic
-from facetex.evaluation.metrics import rms
+from facetex.evaluation.metrics import rms, sharpness
 from facetex.head.view import View
 from facetex.imaging.raster import Raster
-from facetex.imaging.resample import degrade
+from facetex.imaging.resample import degrade, shrink
+from facetex.inference.costs import degraded_examples
 from facetex.io.images import read_photo
-from facetex.rendering.compose import face_opacity
+from facetex.rendering.compose import rendered
+from facetex.rendering.layers import composed, zoom_for
 from facetex.tasks.result import Face
 from facetex.tasks.super_resolve import super_resolve
 from facetex.widgets.controls import factor_slider, subject_menu, subject_name
-from facetex.widgets.paint import blocks, close_up, heat
+from facetex.widgets.paint import blocks, close_up, percent_map
 from facetex.widgets.panel import Panel
 from facetex.widgets.pictures import Picture
 
-WORST = 0.25
+PORTRAITS = ("Eileen Collins", "Grace Hopper")
+"""The public-domain photos that come with scikit-image and Matplotlib."""
+WORST = 0.15
 """The error at the bright end of an error map, as a share of the range."""
 
 
@@ -33,6 +37,7 @@ class Trial:
     truth: Portrait
     others: Database
     factor: float
+    width: float = FACE_WIDTH
 
     @classmethod
     def of(cls, database: Database, subject: str | int | None, factor: float) -> "Trial":
@@ -67,22 +72,21 @@ class Trial:
         return self.truth.fit.raster(self.mask.shape)
 
     @cached_property
-    def _layers(self) -> tuple[Raster, np.ndarray, np.ndarray]:
-        model = self.others.model
-        opacity = self.raster.paint(face_opacity(model))[..., None]
-        behind = self.whole(bicubic(self.small, self.factor)) * (1 - opacity)
-        return self.raster.finer(model.mesh), opacity, behind
+    def evidence(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, sparse.csr_array]:
+        """The observed colours ``(n, 3)``, the degraded examples ``(n, 3, K)``, the face's vertices
+        in each pixel ``(n,)``, and each patch's vertices in each pixel ``(M, n)``."""
+        seen, face = self.view.observation, self.others.model.face
+        shares, degraded = seen.shares(len(face)), degraded_examples(seen, self.others.examples)
+        return seen.colours, degraded, shares @ face, self.others.patches.members @ shares.T
 
     def with_truth(self, image: np.ndarray) -> "Trial":
         """The same head in another picture."""
-        trial = replace(self, truth=replace(self.truth, image=image))
-        vars(trial).update(mask=self.mask, frame=self.frame, raster=self.raster)
-        return trial
+        return replace(self, truth=replace(self.truth, image=image))
 
     def wearing(self, texture: np.ndarray) -> np.ndarray:
-        """The enlarged input with a texture on its face."""
-        raster, opacity, behind = self._layers
-        return raster.paint(texture) * opacity + behind
+        """The enlarged input with a texture on its face, as the paper method draws it."""
+        layer = rendered(self.view, texture, zoom_for(self.view.fit.width, self.factor))
+        return self.whole(composed(read_photo(self.small), [layer], self.factor))
 
     def fit(self, kind: str = "oracle") -> Any:
         """The fit on the input that the protocol gives; None leaves the method to find its own."""
@@ -106,16 +110,34 @@ class Trial:
         return rms(self.whole(image), self.truth.image, self.mask)
 
     def picture(self, image: np.ndarray, title: str, show: str = "picture") -> Picture:
-        """An output, or the map of its error, with the error under it."""
-        shown = self.whole(image)
+        """An output, or the map of its error, with its error and sharpness under it."""
+        image, truth = self.whole(image), self.truth.image
+        note = f"{self.error(image):.2f}% error, {sharpness(image, truth, self.mask):.2f} sharp"
         if show == "error":
-            shown = heat(((shown - self.truth.image) ** 2).mean(axis=2) ** 0.5 * self.mask, WORST)
-        return Picture(shown[self.frame], title, f"{self.error(image):.2f}% error")
+            return self.error_map(((image - truth) ** 2).mean(axis=2) ** 0.5, title, note)
+        return Picture(image[self.frame], title, note)
+
+    def error_map(self, errors: np.ndarray, title: str, note: str = "") -> Picture:
+        """Each pixel's error, on a scale that all the notebooks share."""
+        return Picture(percent_map((errors * self.mask)[self.frame], WORST), title, note)
 
     def input_picture(self) -> Picture:
         """The input's pixels as squares, in the same frame."""
-        note = f"a face {FACE_WIDTH / self.factor:.3g} px wide"
+        note = f"a face {self.width / self.factor:.3g} px wide"
         return Picture(self.whole(blocks(self.small, self.factor))[self.frame], "Input", note)
+
+
+def public_portrait(name: str) -> tuple[np.ndarray, np.ndarray]:
+    """One of `PORTRAITS`, cut round the head, and the box of its face, about 96 px wide."""
+    from matplotlib.cbook import get_sample_data
+    from skimage.data import astronaut
+
+    if name == PORTRAITS[0]:
+        image = read_photo(astronaut()[:240, 120:336]).pixels
+    else:
+        image = read_photo(get_sample_data("grace_hopper.jpg", asfileobj=False)).pixels
+        image = shrink(image[:480, 48:480], 2)
+    return image, np.array([58.0, 68, 96, 106] if name == PORTRAITS[0] else [60.0, 64, 96, 104])
 
 
 def trial_panel(database: Database, subject: str | int | None, factor: float, **more: Any) -> Panel:

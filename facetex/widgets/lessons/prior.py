@@ -1,0 +1,140 @@
+"""Notebook 11: the examples' face and the network's, where each is wrong, and the two weighed."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from facetex.database.database import Database
+from facetex.datasets.portraits import FACE_WIDTH, Portrait
+from facetex.fitting.people import fit_people
+from facetex.imaging.resample import blurred
+from facetex.io.images import read_photo
+from facetex.rendering.blend import estimate_share
+from facetex.rendering.compose import drawn
+from facetex.rendering.layers import composed, network_layer
+from facetex.rendering.uncertainty import CLOSE
+from facetex.tasks.result import Face
+from facetex.widgets import controls, paint
+from facetex.widgets.lessons.trial import PORTRAITS, Trial, public_portrait
+from facetex.widgets.panel import Panel
+from facetex.widgets.pictures import Picture, keyed
+
+WIDTHS = (12, 16, 24, 48)
+
+
+def priors_panel(database: Database, photo: str | None, width: int) -> Panel:
+    """The truth, the input, and what the examples and the network each make of it."""
+    panel = _panel(
+        database, photo, width, show=controls.choice("Show", "picture", ("picture", "error"))
+    )
+
+    @panel.tile
+    def pictures(trial: Trial, face: Face, network: np.ndarray, show: str) -> list[Picture]:
+        examples = trial.wearing(face.head.estimate.mean_texture())
+        return [
+            Picture(trial.truth.image[trial.frame], "Truth"),
+            trial.input_picture(),
+            trial.picture(examples, "The examples alone", show),
+            trial.picture(network, "The network alone", show),
+        ]
+
+    return panel
+
+
+def confidence_panel(
+    database: Database, confidence: Callable, photo: str | None, width: int
+) -> Panel:
+    """The network's sigma, its error, and the map that ``confidence`` makes of the first."""
+    panel = _panel(database, photo, width)
+
+    @panel.tile
+    def pictures(trial: Trial, layer: Any, network: np.ndarray) -> list[Picture]:
+        sigma = _placed(trial, layer, np.dstack([layer.sigma] * 3))[..., 0].clip(1e-3)
+        chance, right = confidence(sigma), np.abs(network - trial.truth.image) <= CLOSE
+        note = f"{chance[trial.mask].mean():.0%} expected right; {right[trial.mask].mean():.0%} are"
+        return [
+            trial.picture(network, "The network's picture"),
+            trial.error_map(sigma, "The error it expects, σ"),
+            trial.picture(network, "The error it makes", "error"),
+            Picture(
+                paint.percent_map((chance * trial.mask)[trial.frame], 1, "viridis"),
+                "Confidence",
+                note,
+            ),
+        ]
+
+    return panel
+
+
+def weighing_panel(database: Database, weigh: Callable, photo: str | None, width: int) -> Panel:
+    """The picture that ``weigh`` makes of the two, beside where each one was nearer."""
+    panel = _panel(database, photo, width)
+
+    @panel.stage
+    def parts(face: Face, layer: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+        view, estimate = face.views[0], face.head.estimate
+        examples, opacity = drawn(view, estimate.mean_texture(), layer.zoom)
+        share = estimate_share(layer, view, estimate, opacity).clip(1e-6)[..., None]
+        return layer.colours, examples, 1 / share - 1, layer.zoom * view.pixel
+
+    @panel.tile
+    def pictures(trial: Trial, layer: Any, network: np.ndarray, parts: tuple) -> list[Picture]:
+        share = _placed(trial, layer, np.dstack([1 / (1 + parts[2])] * 3))[..., 0]
+        errors = [
+            blurred(np.square(image - trial.truth.image).sum(axis=2), trial.factor / 3) + 1e-9
+            for image in (network, _placed(trial, layer, parts[1]))
+        ]
+        nearer = paint.heat(np.where(trial.mask, errors[0] / sum(errors), 0.5), name="coolwarm")
+        ramp = paint.heat(np.linspace(0, 1, 256), name="coolwarm")
+        return [
+            Picture(keyed(nearer[trial.frame], ramp, "network", "examples"), "Which is nearer"),
+            Picture(paint.percent_map((share * trial.mask)[trial.frame], 1), "The examples' share"),
+            trial.picture(network, "The network alone"),
+            trial.picture(_placed(trial, layer, weigh(*parts)), "The two, weighed"),
+        ]
+
+    return panel
+
+
+def _panel(database: Database, photo: str | None, width: int, **more: Any) -> Panel:
+    """A panel with a ``trial``, the default method's ``face``, and the ``network``'s picture."""
+    subjects = [f"Subject {name}" for name in database.subjects[1:6:2]]
+    panel = Panel(
+        columns=4,
+        size=250,
+        name=controls.choice("Photo", photo or PORTRAITS[0], [*PORTRAITS, *subjects]),
+        width=controls.steps("Face width, px", width, WIDTHS),
+        **more,
+    )
+
+    @panel.stage
+    def sharp(name: str) -> Trial:
+        """Fitting the head."""
+        if name not in PORTRAITS:
+            return Trial.of(database, name.removeprefix("Subject "), 1)
+        image, box = public_portrait(name)
+        fit = fit_people([read_photo(image)], database, box=box)[0][0]
+        return Trial(Portrait(name, image, fit), database, 1, FACE_WIDTH / 2)
+
+    panel.stage(lambda sharp, width: replace(sharp, factor=round(sharp.width / width)), "trial")
+
+    @panel.stage
+    def face(trial: Trial) -> Face:
+        """Running the network and the regression."""
+        return trial.solved(trial.fit(), detail=0)
+
+    @panel.stage
+    def layer(trial: Trial, face: Any) -> Any:
+        view = face.views[0]
+        return network_layer(face.photos[0], view.restoration, view.box, int(trial.factor))
+
+    panel.stage(lambda trial, layer: _placed(trial, layer, layer.colours), "network")
+    return panel
+
+
+def _placed(trial: Trial, layer: Any, colours: np.ndarray) -> np.ndarray:
+    """Colours on the layer's crop, in the whole picture."""
+    layers = [replace(layer, colours=colours.astype(np.float32))]
+    return trial.whole(composed(read_photo(trial.small), layers, trial.factor))
