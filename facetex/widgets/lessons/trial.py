@@ -145,5 +145,5 @@ def trial_panel(database: Database, subject: str | int | None, factor: float, **
     panel = Panel(subject=subject_menu(database, subject), factor=factor_slider(factor), **more)
     panel.stage(lambda subject: portrait(database, subject), "truth")
     panel.stage(lambda subject: database.without(subject), "others")
-    panel.stage(Trial, "trial")
+    panel.stage(Trial, "trial", ("truth", "others", "factor"))
     return panel
