@@ -8,9 +8,10 @@ import cv2
 import numpy as np
 from scipy.fft import next_fast_len, rfft, rfftfreq
 
-PEAK, MISS = 3.0, 0.25
+PEAK, MISS = 2.5, 0.2
 """A grid's least peak over the spectrum's median, and its greatest miss over the fine contrast."""
-LINES = 128
+ROUNDING = 0.4 / 255
+LINES = 256
 """The period is looked for in about this many rows and columns."""
 _KERNELS = cv2.INTER_NEAREST, cv2.INTER_LINEAR, cv2.INTER_CUBIC
 
@@ -45,26 +46,29 @@ class Grid:
         return self.enlarged(self.thumbnail(image), image.shape, smooth=True)
 
     def miss(self, samples: np.ndarray) -> float:
-        """How much of an RGB image's fine contrast the grid fails to reproduce."""
-        green = samples[..., 1].astype(np.float32)
-        contrast = (green - cv2.GaussianBlur(green, (0, 0), self.period / 2)).std() + 1e-6
-        return np.abs(self.enlarged(self.thumbnail(green), green.shape) - green).mean() / contrast
+        """How much of an RGB image's fine contrast the grid fails to reproduce, rounding aside."""
+        grey = _grey(samples)
+        contrast = (grey - cv2.GaussianBlur(grey, (0, 0), self.period / 2)).std()
+        misses = np.abs(self.enlarged(self.thumbnail(grey), grey.shape) - grey)
+        rim = int(min(2 * self.period, min(grey.shape) / 4))
+        return float(misses[rim:-rim, rim:-rim].mean() / (contrast + ROUNDING))
 
     def _warped(self, image: np.ndarray, size: Sequence[int], flags: int) -> np.ndarray:
         matrix = np.array([[self.period, 0, self.first.real], [0, self.period, self.first.imag]])
         return cv2.warpAffine(image, matrix, size, None, flags, cv2.BORDER_REPLICATE)
 
 
-def find_grid(samples: np.ndarray, coarsest: float) -> Grid | None:
+def find_grid(samples: np.ndarray, coarsest: float, origin: tuple[int, int] = (0, 0)) -> Grid | None:
     """The coarsest grid that reproduces an RGB image of any type, with a period over 2, if any.
 
-    Interpolation makes the size of the second derivative periodic (Gallagher, 2005).
+    Interpolation makes the size of the second derivative periodic (Gallagher, 2005). The image
+    may be a crop from ``origin``.
     """
     if coarsest <= 2 or min(shape := samples.shape[:2]) < 16:
         return None
     length, spectra = next_fast_len(16 * max(shape)), []
-    for lines in (samples[..., 1], samples[..., 1].T):
-        some = lines[:: len(lines) // LINES + 1].astype(np.float32)
+    for lines in (samples, samples.swapaxes(0, 1)):
+        some = _grey(lines[:: len(lines) // LINES + 1])
         curvature = np.abs(np.diff(some, 2)).mean(axis=0)[None] + 1e-4
         trend = cv2.blur(curvature, (2 * int(coarsest) + 1, 1))
         spectra.append(rfft(np.r_[0, (curvature / trend - 1)[0]], length))
@@ -72,18 +76,24 @@ def find_grid(samples: np.ndarray, coarsest: float) -> Grid | None:
     size[(size < PEAK * np.median(size)) | (frequencies < 1 / coarsest)] = 0
     nearby = cv2.dilate(size[None], np.ones((1, 4 * length // min(shape) + 1), np.uint8))[0]
     peaks = np.flatnonzero((size == nearby) & (size > 0))
-    # A harmonic may be the highest peak, so the few highest are tried.
-    for peak in sorted(peaks[np.argsort(-size[peaks])[:4]]):
-        period = 1 / float(frequencies[peak])
-        crest = complex(*(-np.angle([each[peak] for each in spectra]) / (2 * np.pi)))
+    peaks = peaks[np.argsort(-size[peaks])[:3]]
+    # The highest peak may be the grid's second harmonic.
+    for peak, multiple in sorted(product(peaks, (1, 2)), key=lambda pair: pair[0] / pair[1]):
+        if (period := multiple / float(frequencies[peak])) > coarsest:
+            continue
+        crest = complex(*(-np.angle([each[peak] for each in spectra]) / (2 * np.pi))) * period
+        from_corner = (period - 1) * (0.5 + 0.5j) - complex(*origin)
+        firsts = [from_corner, crest, crest + period * (0.5 + 0.5j)][: 3 if multiple == 1 else 1]
         top, left = (max(0, int(side / 2 - 6 * period)) for side in shape)
         middle = samples[top : shape[0] - top, left : shape[1] - left]
-        grids = (
-            Grid(period, (crest + shift) * period, kernel).cropped(0, 0)
-            for shift, kernel in product((0, 0.5 + 0.5j), _KERNELS)
-        )
+        grids = (Grid(period, *choice).cropped(0, 0) for choice in product(firsts, _KERNELS))
         misses = {grid: grid.cropped(left, top).miss(middle) for grid in grids}
         best = min(misses, key=misses.__getitem__)
         if misses[best] < MISS and best.miss(samples) < MISS:
             return best
     return None
+
+
+def _grey(samples: np.ndarray) -> np.ndarray:
+    white = np.iinfo(samples.dtype).max if samples.dtype.kind == "u" else 1
+    return samples @ np.full(3, 1 / 3 / white, np.float32)

@@ -205,7 +205,7 @@ class Restorer:
         head = Placement.of(found.points)
         left, top, right, bottom = _window(photo, head)
         crop = photo.samples[top:bottom, left:right]
-        if hidden is not None or not (grid := find_grid(crop, head.width / 5)):
+        if hidden is not None or not (grid := find_grid(crop, head.width / 5, (left, top))):
             return self.run(photo, head, hidden)
         origin, period = complex(left, top) + grid.first, grid.period
         pixels = Photo(grid.thumbnail(Photo(crop).pixels).clip(0, 1))
