@@ -37,7 +37,9 @@ class Grid:
         small = self._warped(image, size, flags)
         return small + self._warped(image - self.enlarged(small, image.shape), size, flags)
 
-    def enlarged(self, small: np.ndarray, shape: tuple[int, ...], smooth: bool = False) -> np.ndarray:
+    def enlarged(
+        self, small: np.ndarray, shape: tuple[int, ...], smooth: bool = False
+    ) -> np.ndarray:
         """A thumbnail at this ``shape`` again: as it was enlarged, or if ``smooth`` bicubically."""
         return self._warped(small, shape[1::-1], cv2.INTER_CUBIC if smooth else self.kernel)
 
@@ -58,7 +60,9 @@ class Grid:
         return cv2.warpAffine(image, matrix, size, None, flags, cv2.BORDER_REPLICATE)
 
 
-def find_grid(samples: np.ndarray, coarsest: float, origin: tuple[int, int] = (0, 0)) -> Grid | None:
+def find_grid(
+    samples: np.ndarray, coarsest: float, origin: tuple[int, int] = (0, 0)
+) -> Grid | None:
     """The coarsest grid that reproduces an RGB image of any type, with a period over 2, if any.
 
     Interpolation makes the size of the second derivative periodic (Gallagher, 2005). The image

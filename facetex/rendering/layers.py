@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from facetex.imaging.denoise import denoised
+from facetex.imaging.grid import MISS
 from facetex.imaging.resample import blurred, enlarge, greyed, shrink
 from facetex.io.images import Photo
 from facetex.networks.canvas import pull_push
@@ -50,6 +51,14 @@ def network_layer(
     maps = np.dstack([found.opacity, shown * found.opacity, found.sigma])
     opacity, face, sigma = cv2.split(found.onto(maps, colours.shape, origin, zoom).clip(0, 1))
     return Layer(colours, np.minimum(8 * opacity, 1), face, sigma, origin, zoom)
+
+
+def unpixelated(photo: Photo, found: Restoration | None) -> list[Layer]:
+    """A layer for the rest of the photo, if all of it is an enlarged thumbnail like this head."""
+    if not (found and found.grid and photo.alpha is None and found.grid.miss(photo.samples) < MISS):
+        return []
+    colours, whole = found.grid.smoothed(photo.pixels), np.ones(photo.shape, np.float32)
+    return [Layer(colours, whole, 0 * whole, interpolation_sigma(colours, found.pixel), (0, 0), 1)]
 
 
 def photo_noise(photo: Photo, found: Restoration) -> float:

@@ -14,12 +14,14 @@ from facetex.inference.estimate import Estimate
 from facetex.io.files import PathLike
 from facetex.io.images import ImageSource, Photo, check_output_size, read_photos
 from facetex.networks.canvas import POINTS
+from facetex.networks.restorer import Restoration
 from facetex.rendering.layers import (
     Layer,
     composed,
     composed_sigma,
     network_layer,
     photo_noise,
+    unpixelated,
     zoom_for,
 )
 from facetex.tasks.result import Face
@@ -75,7 +77,7 @@ def super_resolve(
     layers = [
         network_layer(photo, head, head.window, zoom_for(head.head.width, scale)) for head in heads
     ]
-    face_of = _picture(photos, layers, scale, method, photo_noise(photo, heads[0]))
+    face_of = _picture(photos, layers, scale, method, heads[0])
     first, *others = (face_of(points=head.points[POINTS]) for head in heads)
     return replace(first, others=tuple(others))
 
@@ -115,11 +117,11 @@ def _with_examples(
         return weighed(network_layer(photo, view.restoration, view.box, zoom), view, estimate)
 
     smooth = list(map(least_error, people, solved))
-    noise = photo_noise(photo, found) if (found := people[0][0].restoration) else 0
+    found = people[0][0].restoration
 
     def draw(estimates: Sequence[Estimate]) -> list[Face]:
         layers = list(map(detailed, smooth, (views[0] for views in people), estimates))
-        face_of = _picture(photos, layers, scale, method, noise, known=solved[0].misfit is not None)
+        face_of = _picture(photos, layers, scale, method, found, known=solved[0].misfit is not None)
         heads = map(partial(TexturedHead, examples, photos), people, estimates)
         return [face_of(textured=head) for head in heads]
 
@@ -131,13 +133,14 @@ def _picture(
     layers: Sequence[Layer],
     scale: float,
     method: str,
-    noise: float,
+    found: Restoration | None,
     *,
     known: bool = True,
 ) -> Callable[..., Face]:
     """What all the people in a photo share: the picture, and its error if that is ``known``."""
     photo = photos[0]
-    image = composed(photo, layers, scale, noise)
+    layers = [*layers, *unpixelated(photo, found)]
+    image = composed(photo, layers, scale, photo_noise(photo, found) if found else 0)
     alpha = None if photo.alpha is None else enlarge(photo.opacities, scale).clip(0, 1)
     sigma = partial(composed_sigma, image, layers, scale) if known else None
     return partial(Face, image, photos, method, alpha, sigma=sigma)
