@@ -18,7 +18,8 @@ from facetex.head.model import HeadModel
 from facetex.imaging.camera import Camera
 from facetex.imaging.raster import rasterise
 from facetex.mesh.mesh import area_vectors
-from facetex.networks.landmarker import Networks
+from facetex.networks.detector import detector
+from facetex.networks.landmarker import landmarker
 
 
 @pytest.fixture(scope="module")
@@ -149,13 +150,12 @@ def test_the_real_networks_find_and_fit_the_faces(model, people):
     folder = Path(os.environ.get("FACETEX_DATA", "absent"), "models")
     if not folder.is_dir():
         pytest.skip("the landmark networks are not in FACETEX_DATA")
-    networks = Networks(folder)
     for person, lighting, yaw in zip(people, LIGHTINGS, (0, 20, -20, 10, 0), strict=False):
         vertices = model.shape(person.identity)
         points = Camera.framing(vertices, (320, 320), yaw=yaw).project(vertices)
         raster = rasterise(points, model.mesh.triangles, (320, 320)).finer(model.mesh)
         photo = np.where(raster.mask[..., None], raster.paint(person.texture(lighting)), 0.8)
-        (face,) = networks.detect(photo, thorough=False)
-        (fit,) = fit_landmarks(model, [networks.landmarks(photo, face)[0]])
+        (face,) = detector().detect(photo, thorough=False)
+        (fit,) = fit_landmarks(model, [landmarker().landmarks(photo, face.head)[0]])
         error = np.linalg.norm((fit.points - points)[model.face, :2], axis=1)
         assert np.median(error) < 0.03 * fit.width

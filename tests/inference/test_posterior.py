@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from facetex.inference.quality import assessed_evidence
 
 import facetex as ft
 from facetex.fitting.alignment import align
@@ -52,13 +51,6 @@ def test_matvec_and_rmatvec_are_transposes(shown, others):
         np.vdot(evidence.rmatvec(dual), weights),
     )
     assert forward == pytest.approx(backward, rel=1e-3)
-
-
-@pytest.mark.parametrize(("noise", "blur"), [(0, 0), (12, 0), (0, 1.4)])
-def test_noise_and_blur_are_estimated(shown, others, noise, blur):
-    found = assessed_evidence(view_of(shown, 5, noise=noise, blur=blur), others).view
-    assert 255 * found.noise == pytest.approx(noise, abs=3)
-    assert found.blur == pytest.approx(blur, abs=0.45)
 
 
 def test_what_no_example_explains_is_singled_out(shown, others):

@@ -1,0 +1,76 @@
+import shutil
+
+import numpy as np
+import pytest
+from matplotlib import cbook
+from skimage import data
+
+import facetex as ft
+from facetex.cli import main
+from facetex.errors import InputError
+from facetex.io.images import write_image
+from facetex.training.faces import read_tags
+
+TINY = ft.degrade(data.astronaut()[20:220, 124:324] / np.float32(255), 4)
+
+
+@pytest.fixture
+def train(real_data, tmp_path):
+    pytest.importorskip("torch", reason="needs the extra `train`")
+    write_image(tmp_path / "photos" / "inner" / "a.png", data.astronaut())
+    shutil.copy(cbook.get_sample_data("grace_hopper.jpg", asfileobj=False), tmp_path / "photos")
+
+    def run(name, steps, *options):
+        path = tmp_path / f"{name}.onnx"
+        command = [tmp_path / "photos", "-o", path, "--steps", steps, "--studio", 0, *options]
+        assert main(["train", *map(str, command)]) == 0
+        return ft.super_resolve(TINY, method="network", box=(13, 11, 24, 29), network=path).image
+
+    return run
+
+
+@pytest.mark.slow
+def test_an_interrupted_run_goes_on_to_the_same_weights(train, monkeypatch):
+    from facetex.training import loop
+
+    whole, losses, calls = train("whole", 4, "--start", "shipped"), loop.losses, []
+
+    def counted(*arguments):
+        calls.append(None)
+        if len(calls) == 8:  # In the third step.
+            raise KeyboardInterrupt
+        return losses(*arguments)
+
+    monkeypatch.setattr(loop, "CHECKPOINT_STEPS", 2)
+    monkeypatch.setattr(loop, "losses", counted)
+    with pytest.raises(AssertionError):
+        train("broken", 4, "--start", "shipped")
+    np.testing.assert_allclose(train("broken", 4, "--start", "shipped"), whole, atol=1e-5)
+    assert len(calls) < 8 + 12
+    shipped = ft.super_resolve(TINY, method="network", box=(13, 11, 24, 29)).image
+    assert 1e-6 < np.abs(whole - shipped).mean() < 0.01
+
+
+@pytest.mark.slow
+def test_from_scratch_the_loss_falls(train, caplog, monkeypatch):
+    from facetex.training import loop
+
+    monkeypatch.setattr(loop, "CHECKPOINT_STEPS", 10)
+    train("new", 20)
+    first, last = (
+        float(line.split("landmarks ")[1].split(",")[0])
+        for line in caplog.messages
+        if "Step" in line
+    )
+    assert last < first
+
+
+def test_tags_are_read_as_spreadsheets_save_them(tmp_path):
+    path = tmp_path / "tags.csv"
+    path.write_bytes('\ufefffile,tags\r\n\r\na b.jpg,"Glasses, beard"\r\nc.jpg,\r\n'.encode())
+    tags = read_tags(path)
+    assert tags["a b.jpg"] == {"glasses", "beard"} and not tags["c.jpg"]
+    for line in ("a.jpg;glasses", "a.jpg,hat"):
+        path.write_text(f"file,tags\n{line}\n")
+        with pytest.raises(InputError, match="line 2"):
+            read_tags(path)
