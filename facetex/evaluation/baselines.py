@@ -16,7 +16,7 @@ from facetex.imaging.camera import Camera, rotation_matrix
 from facetex.imaging.resample import enlarge, shrink
 from facetex.inference.pca import pca_texture
 from facetex.io.images import read_photo, to_bytes
-from facetex.rendering.compose import paste, rendered
+from facetex.rendering.compose import rendered
 
 GALLERY_SIZE, GALLERY_WIDTH, YAW_STEP = 320, 192, 15
 """Training faces are drawn this many pixels square, this wide, and at multiples of this yaw."""
@@ -70,7 +70,8 @@ def telea(image: np.ndarray, hole: np.ndarray) -> np.ndarray:
 def pca_fit(image: np.ndarray, database: Database, fit: Fit) -> np.ndarray:
     """The undegraded ``image`` with its face redrawn by a PCA texture model fitted to it."""
     view, result = View.of(read_photo(image), fit), image.copy()
-    paste(result, rendered(view, pca_texture([view.observation], database), 1), view.origin, 1)
+    layer = rendered(view, pca_texture([view.observation], database), 1)
+    result[view.window] += layer.opacity[..., None] * (layer.colours - view.image)
     return result
 
 
