@@ -51,3 +51,9 @@ def features(model: HeadModel) -> np.ndarray:
 def neck(model: HeadModel) -> np.ndarray:
     """What lies below the jaw, outside the narrow face."""
     return ~model.face & (model.rest[:, 1] < model.anchors[Landmark.RIGHT_JAW_ANGLE, 1] - 1)
+
+
+@lru_cache(maxsize=4)
+def near_eyes(model: HeadModel) -> np.ndarray:
+    """Per vertex: 1 on the eyes and their lids, falling to 0 over a centimetre."""
+    return np.clip(2.5 - KDTree(model.rest[model.eyes]).query(model.rest)[0], 0, 1).astype("f4")

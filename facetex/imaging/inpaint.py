@@ -2,10 +2,8 @@
 
 import cv2
 import numpy as np
-from scipy import ndimage
 
 from facetex.imaging.masks import around, dilate
-from facetex.imaging.resample import blurred
 from facetex.mesh.poisson import grid_edges, solve_poisson
 
 MOST_UNKNOWNS = 6000
@@ -26,20 +24,6 @@ def inpaint(image: np.ndarray, hole: np.ndarray, reach: float = np.inf) -> np.nd
         window = around(hole, 2)
         result[window] = _membrane(result[window], hole[window], reach**-2)
     return result
-
-
-def extended(image: np.ndarray, hole: np.ndarray, sigma: float) -> np.ndarray:
-    """The image with the nearest colours, blurred by ``sigma``, drawn straight into its ``hole``.
-
-    Unlike a membrane this keeps an edge that runs into the hole, such as a collar's.
-    """
-    if hole.all():
-        return np.zeros_like(image)
-    known = ~hole[..., None]
-    weight = blurred((~hole).astype(np.float32), sigma)[..., None]
-    smooth = blurred(image * known, sigma) / (weight + 1e-6)
-    nearest = ndimage.distance_transform_edt(hole, return_distances=False, return_indices=True)
-    return np.where(known, image, blurred(smooth[tuple(nearest)], sigma))
 
 
 def _membrane(values: np.ndarray, hole: np.ndarray, screening: float) -> np.ndarray:

@@ -1,20 +1,16 @@
 """Soft symmetry: a hidden side borrows from the person's own pixels."""
 
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 from scipy import sparse
 
 from facetex.database.database import Database
 from facetex.head import regions
-from facetex.head.model import HeadModel
 from facetex.head.view import OWN_PIXELS_WIDTH, View
 from facetex.inference.completion import regularised_coefficients
 from facetex.mesh.stitch import smoothed
 
-EYE_SHARE, SKIN_SHARE = 0.65, 0.35
-"""How much of one side's peculiarities the other has: lashes match better than freckles."""
 MIRRORED = 0.8
 """How much of a whole unseen side is the mirror image of the seen one."""
 GRAZING = 0.45
@@ -28,25 +24,15 @@ def can_mirror(view: View, symmetry: float | None) -> bool:
     return symmetry != 0 and view.fit.width >= OWN_PIXELS_WIDTH
 
 
-def mirrored(texture: np.ndarray, view: View, *, turned: bool = False) -> np.ndarray:
-    """A sharp view's estimated ``(F, 3)`` texture, borrowing from the other side where unseen.
-
-    A hole borrows only what the examples missed, and keeps its own light. A side that is
-    ``turned`` away has no light of its own, and borrows that too.
-    """
+def mirrored(texture: np.ndarray, view: View) -> np.ndarray:
+    """A turned view's estimated ``(F, 3)`` texture, its unseen side borrowed from the seen one."""
     model, (own, weight) = view.fit.model, view.sample()
     mesh, count = model.mesh, len(model.mirror)
     seen = np.clip(weight / 0.25 - 0.2, 0, 1)
     missed = (own - texture) * seen[:, None]
     unseen = np.clip(1 - 2 * smoothed(mesh, seen[:count], 8), 0, 1)
-    if turned:
-        change = (texture + missed)[model.sample_mirror] - texture
-        share = np.maximum(MIRRORED, _eyes(model)) * _far(view).clip(0, 1)
-    else:
-        sums = smoothed(mesh, np.column_stack([missed[:count], seen[:count]]), 80)
-        broad = mesh.to_samples(sums[:, :3] / (sums[:, 3:] + 0.05))
-        change = (missed - seen[:, None] * broad)[model.sample_mirror]
-        share = np.maximum(SKIN_SHARE, EYE_SHARE * _eyes(model)) * _middle(model)
+    change = (texture + missed)[model.sample_mirror] - texture
+    share = np.maximum(MIRRORED, regions.near_eyes(model)) * _far(view).clip(0, 1)
     return (texture + mesh.to_samples(share * unseen)[:, None] * change).clip(0, 1)
 
 
@@ -100,14 +86,3 @@ def near_side(view: View) -> View:
 def _far(view: View) -> np.ndarray:
     """Per vertex, the centimetres beyond the middle of the face, away from the camera."""
     return view.fit.model.rest[:, 0] * np.float32(np.sign(view.fit.camera.angles[0]))
-
-
-@lru_cache(maxsize=4)
-def _eyes(model: HeadModel) -> np.ndarray:
-    distance = np.linalg.norm(model.rest[:, None] - model.rest[model.eyes], axis=2).min(axis=1)
-    return np.clip(2.5 - distance, 0, 1)
-
-
-@lru_cache(maxsize=4)
-def _middle(model: HeadModel) -> np.ndarray:
-    return smoothed(model.mesh, regions.features(model), 20)

@@ -1,10 +1,13 @@
 """Draw a completed head into the hidden pixels of its photo, by Poisson blending (section 6.4)."""
 
+import cv2
 import numpy as np
 
+from facetex.head import regions
 from facetex.head.view import View
 from facetex.imaging.inpaint import inpaint
-from facetex.imaging.resample import LUMINANCE, blurred
+from facetex.imaging.resample import LUMINANCE, blurred, spread_inward
+from facetex.networks.restorer import Restoration
 
 BLACK = np.float32(0.06)
 """Added before taking ratios, so that dark pixels' noise does not count."""
@@ -12,6 +15,8 @@ SMALL, REACH, SEAM = 0.18, 1.5, 0.12
 """A `SMALL` log ratio at the rim is carried `REACH` centimetres inward, and the rest `SEAM`."""
 FINE = 0.15
 """Centimetres. What is finer than this the network blurs, and real patches have."""
+EYE_SHARE, SKIN_SHARE, BROAD = 0.65, 0.35, 0.6
+"""How much of one side's detail under `BROAD` centimetres the other has: lashes, then freckles."""
 MISFIT_GAIN = 2.0
 """How many times worse the examples do in a hole than on the pixels that they were fitted to."""
 MONOCHROME, COLOURED = 1.5 / 255, 3 / 255
@@ -19,7 +24,7 @@ MONOCHROME, COLOURED = 1.5 / 255, 3 / 255
 
 
 def inpaint_face(
-    view: View, colours: np.ndarray, opacity: np.ndarray, sigma: np.ndarray | None
+    view: View, colours: np.ndarray, opacity: np.ndarray, proposal: Restoration | None
 ) -> np.ndarray:
     """A view's crop, with a drawn head in the pixels that are not usable.
 
@@ -27,8 +32,8 @@ def inpaint_face(
     ----------
     view : its unusable pixels hold a first filling.
     colours, opacity : the head that the examples give, drawn over the crop.
-    sigma : the deviation of the first filling's error, by which the two are weighed. If it is
-        None, the drawn head replaces the filling.
+    proposal : the network's answer that made that filling. The two are weighed by their
+        variances; without one, the drawn head replaces the filling.
     """
     scale, hole = view.fit.camera.scale, ~view.usable
     difference = np.log((view.image + BLACK) / (colours.clip(0) + BLACK))
@@ -36,13 +41,31 @@ def inpaint_face(
     small = difference.clip(-SMALL, SMALL) * opacity[..., None]
     drawn = (colours + BLACK) * np.exp(inpaint(small, hole, REACH * scale)) - BLACK
     change = drawn - view.image
-    if sigma is not None:
+    if proposal is not None:
+        sigma = proposal.onto(proposal.sigma, hole.shape, view.origin)
         skin = view.usable & (opacity > 0.9)
         misfit = np.square(view.image - colours)[skin].mean() if skin.any() else np.inf
         share = sigma**2 / (sigma**2 + MISFIT_GAIN**2 * misfit)
         broad = blurred(change, FINE * scale)
         change = share[..., None] * broad + np.sqrt(share)[..., None] * (change - broad)
     return view.image + (hole * opacity)[..., None] * change.astype(np.float32)
+
+
+def with_mirrored_detail(view: View, colours: np.ndarray) -> np.ndarray:
+    """A drawn head, plus what it misses on the other side of the face, where that is usable.
+
+    Only detail is borrowed, so each side keeps its own light.
+    """
+    fit, scale = view.fit, view.fit.camera.scale
+    facing = np.clip(3 * fit.camera.facing(fit.normals) - 0.6, 0, 1)
+    share = np.maximum(
+        SKIN_SHARE * regions.features(fit.model), EYE_SHARE * regions.near_eyes(fit.model)
+    )
+    maps = view.paint(np.column_stack([fit.points[:, :2], facing * share])[fit.model.mirror])
+    missed = view.image - colours
+    missed = (missed - spread_inward(missed, view.usable, BROAD * scale)) * view.usable[..., None]
+    opposite = cv2.remap(missed, maps[..., :2].astype(np.float32), None, cv2.INTER_LINEAR)
+    return colours + blurred(maps[..., 2], FINE * scale)[..., None] * opposite
 
 
 def blended(image: np.ndarray, guide: np.ndarray, known: np.ndarray, scale: float) -> np.ndarray:

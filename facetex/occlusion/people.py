@@ -1,6 +1,7 @@
 """The people of a photo that is partly covered, and the heads that fit them."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,13 @@ import numpy as np
 from facetex.database.database import Database
 from facetex.errors import NoFaceError
 from facetex.fitting.faces import Landmarks, UnfittedPhoto, find_landmarks, landmarks_at
+from facetex.fitting.head import fit_head
 from facetex.fitting.people import fit_people
+from facetex.fitting.shapes import usual_shapes
 from facetex.head.fit import Fit
 from facetex.io.files import PathLike
 from facetex.io.images import Photo
-from facetex.networks.canvas import POINTS
+from facetex.networks.canvas import FACE_WIDTH, POINTS
 from facetex.networks.restorer import Restoration, restorer
 
 MOST_HIDDEN = 0.93
@@ -38,18 +41,31 @@ class Person:
             raise NoFaceError(
                 f"{photo.name}: the whole face is hidden, so none is left to complete"
             )
-        return restorer(self.network).run(
-            photo, self.seen.head, unknown, zoomed=self.seen.head.width > 80
-        )
+        head = self.seen.head
+        zoomed = head.width > FACE_WIDTH
+        return restorer(self.network).run(photo, head, unknown, zoomed=zoomed, mirrored=False)
 
-    def fitted(self, photo: Photo, *, again: bool = False, hidden: np.ndarray | None = None) -> Fit:
-        """The head's fit. A cover misleads the landmarks, so they can be sought ``again``."""
+    def fitted(
+        self, photo: Photo, hole: np.ndarray | None = None, *, sketched: bool = False
+    ) -> Fit:
+        """The head's fit. A cover misleads the landmarks, so with a ``hole`` they are found again.
+
+        If the photo has a face ``sketched`` into the hole, they follow that face.
+        """
         if isinstance(place := self.place, Fit):
             return place
-        if again and not place.profile:
-            place = landmarks_at(photo, self.seen.head, hidden, self.network)
-        options = {"landmarks": place, "network": self.network, "any_profile": True}
-        return fit_people([photo], self.database, **options)[0][0]
+        if hole is not None and not place.profile:
+            place = landmarks_at(photo, self.seen.head, None if sketched else hole, self.network)
+        fit = partial(
+            fit_head,
+            [photo],
+            self.database.model,
+            usual=partial(usual_shapes, database=self.database),
+        )
+        try:
+            return fit([place])[0]
+        except UnfittedPhoto:  # A cover breaks a profile's outline.
+            return fit([Landmarks.of(self.seen)])[0]
 
 
 def find_people(

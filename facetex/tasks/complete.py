@@ -16,11 +16,10 @@ from facetex.head.ibug import Landmark
 from facetex.head.view import View
 from facetex.inference.estimate import Estimate
 from facetex.inference.estimators import PUBLISHED, checked_options, estimate
-from facetex.inference.symmetry import can_mirror, mirrored
 from facetex.io.files import PathLike, check_output, check_suffix
 from facetex.io.images import IMAGE_SUFFIXES, ImageSource, Photo, read_mask, read_photo, write_image
 from facetex.networks.restorer import restorer
-from facetex.occlusion.fill import blended, inpaint_face
+from facetex.occlusion.fill import blended, inpaint_face, with_mirrored_detail
 from facetex.occlusion.find import checked_kinds, find_occlusion
 from facetex.occlusion.misfit import outliers
 from facetex.occlusion.people import Person, find_people
@@ -143,34 +142,29 @@ def uncovered(
         [one.proposal(blank, unknown) for one in people] if covered and not published else []
     )
     sketch = sketched(blank, unknown, proposals)
-    fits = [one.fitted(sketch, again=covered, hidden=hole if published else None) for one in people]
+    fits = [
+        one.fitted(sketch, hole if covered else None, sketched=bool(proposals)) for one in people
+    ]
     views = [View.of(sketch, fit, hidden=unknown, margin=MARGIN * fit.camera.scale) for fit in fits]
     solved = [estimate([view], _examples(view, database), method, **options) for view in views]
     sigma = partial(proposal_sigma, hole, proposals) if proposals else None
-    symmetry = 0 if published else options.get("symmetry")
+    mirror = not published and options.get("symmetry") != 0
+
+    def filled(rank: int, solved: Estimate, image: np.ndarray) -> np.ndarray:
+        view = views[rank]
+        layer = rendered(view, solved.texture(), 1)
+        colours = with_mirrored_detail(view, layer.colours) if mirror else layer.colours
+        guide = inpaint_face(view, colours, layer.opacity, proposals[rank] if proposals else None)
+        known = ~hole[view.window] & (view.usable | unknown[view.window])
+        return blended(image[view.window], guide, known, view.fit.camera.scale)
 
     def draw(estimates: Sequence[Estimate]) -> list[Face]:
         image = blank.pixels
-        image[hole] = sketch.pixels[hole]
-        for rank, (view, its) in enumerate(zip(views, estimates, strict=True)):
-            window = view.window
-            if (
-                own := hole[window] & territory([one.seen.head for one in people], rank, window)
-            ).any():
-                texture = (
-                    mirrored(its.texture(), view) if can_mirror(view, symmetry) else its.texture()
-                )
-                layer = rendered(view, texture, 1)
-                error = (
-                    proposals[rank].onto(proposals[rank].sigma, own.shape, view.origin)
-                    if proposals
-                    else None
-                )
-                guide = inpaint_face(view, layer.colours, layer.opacity, error)
-                known = ~hole[window] & (view.usable | unknown[window])
-                image[window][own] = blended(image[window], guide, known, view.fit.camera.scale)[
-                    own
-                ]
+        image[hole] = Photo(sketch.samples[hole]).pixels
+        for rank, window in enumerate(view.window for view in views):
+            own = hole[window] & territory([one.seen.head for one in people], rank, window)
+            if own.any():
+                image[window][own] = filled(rank, estimates[rank], image)[own]
         alpha = None if blank.alpha is None else blank.opacities
         whole = Photo(image, alpha, blank.grey, photo.name)
         heads = [

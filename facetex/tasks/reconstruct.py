@@ -69,7 +69,7 @@ def reconstruct(
 
     def finish(solved: Estimate, view: int) -> np.ndarray:
         if mirror:
-            return mirrored(solved.texture(), skin[0], turned=True)
+            return mirrored(solved.texture(), skin[0])
         return lit_all_round(solved, skin, view)
 
     def draw(estimates: Sequence[Estimate]) -> list[Face]:

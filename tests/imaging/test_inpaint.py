@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from facetex.imaging.inpaint import extended, inpaint
+from facetex.imaging.inpaint import inpaint
 from facetex.imaging.masks import closed, dilate, joined, opened
 
 
@@ -21,22 +21,15 @@ def test_a_membrane_fades_over_its_reach():
     assert inpaint(np.ones((3, 60, 1)), hole, 8)[1, 8, 0] == pytest.approx(np.exp(-1), abs=0.01)
 
 
-def test_an_edge_is_drawn_on_into_the_hole():
-    image, hole = np.zeros((40, 40, 3), np.float32), np.zeros((40, 40), bool)
-    image[:, 20:], hole[10:] = 1, True
-    assert np.abs(extended(image, hole, 0.7)[-1, [16, 24], 0] - (0, 1)).max() < 0.01
-
-
 @settings(max_examples=25, derandomize=True, deadline=None)
 @given(st.integers(0, 999), st.integers(2, 30), st.integers(2, 30), st.floats(0, 1))
 def test_a_hole_is_never_read_and_the_rest_is_kept(seed, height, width, share):
     random = np.random.default_rng(seed)
     image, hole = random.random((height, width, 3), "f4"), random.random((height, width)) < share
-    for fill in (inpaint, lambda *given: extended(*given, 1.0)):
-        result = fill(image, hole)
-        assert np.array_equal(result[~hole], image[~hole])
-        assert np.array_equal(result, fill(np.where(hole[..., None], 1 - image, image), hole))
-        assert result.min() >= -1e-4 and result.max() <= 1 + 1e-4
+    result = inpaint(image, hole)
+    assert np.array_equal(result[~hole], image[~hole])
+    assert np.array_equal(result, inpaint(np.where(hole[..., None], 1 - image, image), hole))
+    assert result.min() >= -1e-4 and result.max() <= 1 + 1e-4
 
 
 def test_masks_change_by_distances():
