@@ -140,7 +140,8 @@ def _add_data_commands(command: Callable[[str, str], argparse.ArgumentParser]) -
     add = command("train", "Train the network on sharp photos of faces.").add_argument
     add("folders", metavar="FOLDER", nargs="+", help="photos at any depth, one face in each")
     add("-o", "--output", metavar="NETWORK.onnx", required=True, help="the file to write")
-    add("--steps", metavar="N", type=_count, help="default: 15000")
+    add("--task", choices=["restorer", "segmenter"], help="which network (default: restorer)")
+    add("--steps", metavar="N", type=_count, help="default: as for the shipped weights")
     add("--start", metavar="shipped|FILE", help="adapt these weights (default: from scratch)")
     add("--tags", metavar="FILE", help="a CSV file of which faces wear glasses, beards or covers")
     add("--studio", metavar="N", type=_whole, help="generated people to add (default: 60)")

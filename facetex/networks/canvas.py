@@ -121,6 +121,10 @@ class Canvas:
         return cv2.warpAffine(image, self.matrix(head), self.shape[::-1], None, flags, border)
 
 
+SEGMENTER_CANVAS = Canvas(128, (192, 192), 95.5 + 95.5j)
+"""The segmenter sees every face at one size, with little around it."""
+
+
 class Encoded(NamedTuple):
     """The network's input ``cells``, and the ``base`` and ``contrast`` that scale its outputs."""
 

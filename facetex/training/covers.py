@@ -10,8 +10,8 @@ from facetex.training.easel import Easel, heading, mix, rounded, shade, soften
 from facetex.training.eyewear import draw_spectacles, draw_sunglasses
 
 _JAW = [132, 58, 172, 136, 150, 149, 176, 148, 152, 377, 400, 378, 379, 365, 397, 288, 361]
-_MASK_COLOURS = np.float32(
-    [(0.55, 0.75, 0.9), (0.95, 0.95, 0.95), (0.1, 0.1, 0.12), (0.6, 0.8, 0.8)]
+_MASK_COLOURS = np.array(
+    [(0.55, 0.75, 0.9), (0.95, 0.95, 0.95), (0.1, 0.1, 0.12), (0.6, 0.8, 0.8)], np.float32
 )
 
 
@@ -84,7 +84,9 @@ def _draw_face_mask(easel: Easel) -> None:
         jaw[2:-2, 1] += rng.uniform(2, 8) * cm
     snout = easel.project(np.array([(0, -1.2, 8.2), (0, -5.5, rng.uniform(6.5, 9))]))
     parts = [[*snout, marks[4], *jaw[4:-4]], [corners[0], *jaw[:9]], [corners[1], *jaw[8:]]]
-    shape = easel.fill(*(cv2.convexHull(np.float32([peak, *part]))[:, 0] for part in parts))
+    shape = easel.fill(
+        *(cv2.convexHull(np.array([peak, *part], np.float32))[:, 0] for part in parts)
+    )
     shape *= 1 - easel.fill(np.concatenate([top, top[::-1] - (0, 2 * cm)]))
     loops = [
         np.array([corners[i], marks[ear] + (ears[i] - peak) * 0.08])
@@ -150,7 +152,7 @@ def _draw_hand(easel: Easel) -> None:
         easel.stroke(fingers, width), easel.fill(knuckles + palm @ [along, across] * cm)
     )
     gaps = easel.stroke([(fingers[i] + fingers[i + 1]) / 2 for i in range(3)], 0.1 * cm)
-    inside = np.uint8((shape > 0.5) & (gaps < 0.3))
+    inside = ((shape > 0.5) & (gaps < 0.3)).astype(np.uint8)
     depth = np.minimum(cv2.distanceTransform(inside, cv2.DIST_L2, 3) / (0.55 * width), 1)
     dome = soften(np.sqrt(depth * (2 - depth)), rng.uniform(0.6, 1.4))
     wrinkles = [
@@ -206,7 +208,11 @@ def _draw_object(easel: Easel) -> None:
     if kind == "bar":
         centre = easel.marks[rng.choice([168, 168, 13])] + rng.normal(0, 0.4 * cm, 2)
         radii, angle = rng.uniform((4, 0.9), (9, 2.5)) * cm, rng.normal(0, 0.08) * easel.chance(0.5)
-    corners = {"disc": 40, "star": 2 * rng.integers(4, 9), "blob": rng.integers(4, 14)}.get(kind, 4)
+    corners = {
+        "disc": 40,
+        "star": 2 * int(rng.integers(4, 9)),
+        "blob": int(rng.integers(4, 14)),
+    }.get(kind, 4)
     outline = heading((np.arange(corners) + 0.5) * 2 * np.pi / corners) * (
         1.41 if corners == 4 else 1
     )
@@ -214,7 +220,7 @@ def _draw_object(easel: Easel) -> None:
         outline[::2] *= rng.uniform(0.4, 0.8)
     if kind == "blob":
         outline *= rng.uniform(0.5, 1.4, (corners, 1))
-        outline = rounded(np.concatenate([outline, outline[:1]]), rng.integers(3))
+        outline = rounded(np.concatenate([outline, outline[:1]]), int(rng.integers(3)))
     axes = heading(np.array([angle, angle + np.pi / 2])) * radii[:, None]
     shape, material = easel.fill(centre + outline @ axes), easel.material()
     if kind == "disc" and easel.chance(0.5):  # an emoji
@@ -261,7 +267,7 @@ def _draw_paint(easel: Easel) -> None:
             strokes += [path[:2], path[2:]] if easel.chance(0.5) else [path]
         else:
             steps = rng.normal(0, rng.uniform(1, 4) * cm, (rng.integers(2, 8), 2))
-            strokes.append(rounded(easel.spot() + steps.cumsum(0) - steps[0], rng.integers(3)))
+            strokes.append(rounded(easel.spot() + steps.cumsum(0) - steps[0], int(rng.integers(3))))
     colour = [np.ones(3), np.zeros(3), easel.colour()][rng.choice(3, p=[0.35, 0.2, 0.45])]
     _apply(easel, easel.stroke(strokes, np.exp(rng.uniform(-1, 1.1)) * cm), easel.flat(colour))
 
@@ -318,7 +324,7 @@ def _damage(easel: Easel, shape: np.ndarray, darkest: float = 0.25) -> None:
     rng = easel.rng
     level = rng.uniform(0.8, 1) if easel.chance(0.72) else rng.uniform(0, darkest)
     colour = level * (1 - rng.uniform(0, 0.15) * np.array([0, 0.4, 1]))
-    wear = 1 - easel.noise(rng.integers(6, 50)) * np.float32(
+    wear = 1 - easel.noise(int(rng.integers(6, 50))) * np.float32(
         rng.uniform(0, 0.7) * easel.chance(0.6)
     )
     easel.paint(shape * wear, easel.flat(colour), min(1, rng.uniform(0.45, 1.4)))

@@ -93,7 +93,7 @@ class Easel:
 
     def texture(self) -> np.ndarray:
         """A turned and zoomed piece of a real photo."""
-        photo = self.textures[self.rng.integers(len(self.textures))]
+        photo = self.textures[int(self.rng.integers(len(self.textures)))]
         angle, zoom = self.rng.uniform(0, 360), np.exp(self.rng.uniform(-1.2, 0.4))
         warp = cv2.getRotationMatrix2D((0, 0), angle, zoom)
         warp[:, 2] = self.rng.random(2) * photo.shape[1::-1]

@@ -5,7 +5,9 @@ import numpy as np
 
 from facetex.training.easel import Easel, heading, mix, shade, soften
 
-_METALS = np.float32([(0.75, 0.6, 0.35), (0.7, 0.7, 0.72), (0.3, 0.27, 0.25), (0.4, 0.25, 0.17)])
+_METALS = np.array(
+    [(0.75, 0.6, 0.35), (0.7, 0.7, 0.72), (0.3, 0.27, 0.25), (0.4, 0.25, 0.17)], np.float32
+)
 
 
 def draw_spectacles(easel: Easel) -> None:
@@ -21,7 +23,9 @@ def draw_spectacles(easel: Easel) -> None:
     easel.paint(edge, seen)
     easel.paint(glass, easel.flat(easel.colour()), rng.uniform(0, 0.12))
     if easel.chance(0.4):
-        glare = glass * np.clip((easel.noise(rng.integers(8, 26)) - 0.75) * rng.uniform(2, 9), 0, 1)
+        glare = glass * np.clip(
+            (easel.noise(int(rng.integers(8, 26))) - 0.75) * rng.uniform(2, 9), 0, 1
+        )
         glare *= np.float32(rng.uniform(0.3, 0.95))
         easel.paint(glare, easel.flat(rng.uniform((0.5, 0.7, 0.7), 1)))
         easel.label("glasses", 2 * glare - 0.2)
@@ -51,7 +55,7 @@ def draw_sunglasses(easel: Easel) -> None:
     elif easel.chance(0.75):
         lens += easel.texture() ** 2 * np.float32(rng.uniform(0.05, 0.5))
     if easel.chance(0.5):
-        glint = np.clip((easel.noise(rng.integers(8, 30)) - 0.8) * rng.uniform(2, 12), 0, 1)
+        glint = np.clip((easel.noise(int(rng.integers(8, 30))) - 0.8) * rng.uniform(2, 12), 0, 1)
         lens = mix(lens, easel.flat([easel.exposure] * 3), glint)
     easel.paint(glass, lens)
     easel.label("lenses", glass)

@@ -44,7 +44,7 @@ def weak_labels(
     labels[..., FACE] = region(shape, points[:468:2] if len(points) > 468 else points)
     if tags & {"glasses", "sunglasses", "unsure"}:
         zone = region(shape, points[EYEWEAR_ZONE], 0.09 * width)
-        weights[zone, GLASSES] = 0
+        weights[zone, GLASSES] = 0.06 * ("glasses" in tags)  # Most of the zone is not frame.
         eyes = [region(shape, points[eye], 0.05 * width * ("sunglasses" in tags)) for eye in EYES]
         if "sunglasses" in tags:
             weights[zone, LENSES] = weights[zone, FACE] = 0
@@ -61,6 +61,22 @@ def weak_labels(
     if "covered" in tags:
         weights[..., [FACE, COVER, SCRATCH]] = 0
     return labels, weights, zone
+
+
+def rim_rays(points: np.ndarray, shown: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rays from around both eyes, each of which a rim of glasses must cross, wherever that lies.
+
+    Returns the ``(rays, steps)`` pixels, as indices into the flat canvas, and which rays run
+    wholly over ``shown`` pixels of a face that is frontal enough.
+    """
+    head, eyes = Placement.of(points), points[FEATURES[:2]] @ (1, 1j)
+    turn, reach = np.exp(2j * np.pi * np.arange(20) / 20)[:, None], np.linspace(0, 1, 24)
+    ray = turn.real * (0.1 + 0.13 * reach) + 1j * turn.imag * (0.035 + 0.19 * reach)
+    z = (eyes[:, None, None] + head.across * ray).reshape(-1, len(reach))
+    y, x = np.rint([z.imag, z.real]).astype(int)
+    pixels = np.ravel_multi_index((y, x), shown.shape, mode="clip")
+    seen = shown.ravel()[pixels] & (pixels == y * shown.shape[1] + x)
+    return pixels, seen.all(axis=1) & (abs(eyes[1] - eyes[0]) > 0.37 * head.width)
 
 
 def random_hole(shape: tuple[int, int], points: np.ndarray, rng: np.random.Generator) -> np.ndarray:

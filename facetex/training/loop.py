@@ -11,14 +11,13 @@ from torch.utils.data import DataLoader, Dataset, default_collate
 from tqdm.auto import tqdm
 
 from facetex.io.files import atomic
-from facetex.networks.canvas import FACE_WIDTH, ZOOMED_FACE_WIDTH, Canvas, decode
-from facetex.training.losses import WEIGHTS, losses
+from facetex.networks.canvas import Canvas, decode
+from facetex.training.losses import Losses
 from facetex.training.muon import Muon
+from facetex.training.recipes import RECIPES, Odds, Recipe
 from facetex.training.samples import Sample, TrainingFace, draw_sample
 from facetex.training.unet import UNet
 
-TIGHT = Canvas(FACE_WIDTH, (128, 128), 63.5 + 65.5j)
-"""Most samples show only the face, which halves their cost."""
 BATCH = 14
 CHECKPOINT_STEPS = 250
 
@@ -31,26 +30,16 @@ class Batches(Dataset):
     textures: Sequence[np.ndarray]
     seed: int
     steps: int
+    recipe: Recipe = RECIPES["restorer"]
 
     def __getitem__(self, step: int) -> list[tuple[Canvas, Sample]]:
         rng = np.random.default_rng([self.seed, step])
-        middle = complex(*rng.normal((79.5, 72), 14))
-        wide = [Canvas.whole_head(), Canvas(ZOOMED_FACE_WIDTH, (160, 160), middle)]
-        # The last steps are on the canvases that are used afterwards.
-        late = step > 0.9 * self.steps
-        plan = [(TIGHT, 6), (TIGHT, 5), (wide[step % 2], 3)]
-        if late:
-            plan = [
-                (wide[0], 5),
-                (wide[0], 5),
-                (Canvas.whole_head(ZOOMED_FACE_WIDTH), 1),
-                (wide[1], 3),
-            ]
-        return [(canvas, self._batch(canvas, count, rng)) for canvas, count in plan]
+        plan = self.recipe.plan(step, step / self.steps, rng)
+        return [(canvas, self._batch(canvas, odds, count, rng)) for canvas, odds, count in plan]
 
-    def _batch(self, canvas: Canvas, count: int, rng: np.random.Generator) -> Sample:
+    def _batch(self, canvas: Canvas, odds: Odds, count: int, rng: np.random.Generator) -> Sample:
         faces = (self.faces[i] for i in rng.integers(len(self.faces), size=count))
-        return default_collate([draw_sample(face, self.textures, canvas, rng) for face in faces])
+        return default_collate([draw_sample(f, self.textures, canvas, odds, rng) for f in faces])
 
 
 def optimise(
@@ -77,7 +66,7 @@ def optimise(
         "muon": muon,
         "adam": adam,
     }
-    first, sums = 0, Counter[str]()
+    first, sums, weights = 0, Counter[str](), batches.recipe.weights
     if checkpoint.exists():
         saved = torch.load(checkpoint, device, weights_only=True)
         first = saved["step"]
@@ -94,10 +83,9 @@ def optimise(
         for canvas, sample in batch:
             sample = Sample(*(part.to(device) for part in sample))
             raw = [part.permute(0, 2, 3, 1) for part in network(sample.cells.permute(0, 3, 1, 2))]
-            terms = losses(decode(raw, sample.base, sample.contrast, canvas, torch), sample)
-            # Until drawn glasses have taught it what a frame is, the likeliest pixels are not one.
-            terms["eyewear"] = terms["eyewear"] * (step > 0.2 * batches.steps)
-            torch.stack([WEIGHTS[name] * terms[name] / BATCH for name in terms]).sum().backward()
+            losses = Losses(decode(raw, sample.base, sample.contrast, canvas, torch), sample)
+            terms = {name: getattr(losses, name)() for name in weights}
+            torch.stack([weights[name] * terms[name] / BATCH for name in terms]).sum().backward()
             sums.update({name: term.item() / BATCH for name, term in terms.items()})
         sums["gradient"] += torch.nn.utils.clip_grad_norm_(network.parameters(), 0.5).item()
         sums["steps"] += 1

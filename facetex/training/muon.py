@@ -19,7 +19,7 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
-            for weight in group["params"]:
+            for weight in (each for each in group["params"] if each.grad is not None):
                 mean = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
                 mean.lerp_(weight.grad, 1 - group["momentum"])
                 nesterov = weight.grad.lerp(mean, group["momentum"]).permute(0, 2, 3, 1)

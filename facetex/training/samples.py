@@ -7,10 +7,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from facetex.networks.canvas import MIRROR, POINTS, Canvas, Placement, encode
+from facetex.networks.canvas import FACE_WIDTH, MIRROR, POINTS, Canvas, Placement, encode
 from facetex.training.covers import draw_covers
 from facetex.training.degradations import log_uniform, photographed, relit, toned
-from facetex.training.labels import BEARD, CLASSES, FACE, random_hole, region, weak_labels
+from facetex.training.labels import BEARD, CLASSES, FACE, random_hole, region, rim_rays, weak_labels
+from facetex.training.recipes import Odds
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +39,8 @@ class Sample(NamedTuple):
     importance: np.float32
     labels: np.ndarray
     label_weights: np.ndarray
-    eyewear_zone: np.ndarray
+    rays: np.ndarray
+    ray_weights: np.ndarray
     points: np.ndarray
     point_weights: np.ndarray
     is_face: np.float32
@@ -47,20 +49,22 @@ class Sample(NamedTuple):
 
 
 def draw_sample(
-    face: TrainingFace, textures: Sequence[np.ndarray], canvas: Canvas, rng: np.random.Generator
+    face: TrainingFace,
+    textures: Sequence[np.ndarray],
+    canvas: Canvas,
+    odds: Odds,
+    rng: np.random.Generator,
 ) -> Sample:
     """One sample on this canvas."""
-    zoomed = canvas.face_width > 128
-    is_face, large = zoomed or rng.random() > 0.1, rng.random() < (0.45 if zoomed else 0.2)
+    zoomed = canvas.face_width > FACE_WIDTH
+    is_face, large = not odds.no_face or rng.random() > odds.no_face, rng.random() < odds.large
     clean, points = _placed(face, textures, canvas, is_face, rng)
     clean = scene = relit(clean, canvas, rng)
     labels, weights, zone = weak_labels(canvas.shape, points, face.tags)
     if not face.trusted:
         weights[..., FACE] = 0
     drawn = np.zeros(canvas.shape, np.float32)
-    if rng.random() < (
-        0.35 if large and is_face else 0.25 if not is_face else 0.3 if zoomed else 0.08
-    ):
+    if rng.random() < (odds.cover[large] if is_face else 0.25):
         scene, covers = draw_covers(
             clean.copy(), points, list(textures), rng, eyewear=not zone.any()
         )
@@ -97,7 +101,7 @@ def draw_sample(
     )
     weights *= weight[..., None] > 0.1
     importance = 1.0 if is_face else 0.4
-    if is_face and rng.random() < (0.85 if large else 0.03):
+    if is_face and rng.random() < odds.hole[large]:
         hole = random_hole(canvas.shape, points, rng)
         if drawn.any() and rng.random() < 0.35:
             hole = cv2.dilate((drawn > 0.2).view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
@@ -109,6 +113,7 @@ def draw_sample(
         importance = 0.65  # At full weight, holes would make most of the gradient.
     if not is_face:
         labels[:], weights[:] = 0, 0
+    rays, shown = rim_rays(points, (drawn < 0.1) & (weight > 0.1))
     inside = ((points[POINTS] > 0) & (points[POINTS] < canvas.shape[::-1])).all(axis=1)
     middle = canvas.middle.real, canvas.middle.imag
     return Sample(
@@ -118,7 +123,8 @@ def draw_sample(
         importance=np.float32(importance),
         labels=labels,
         label_weights=weights,
-        eyewear_zone=zone & (is_face and "glasses" in face.tags and width > 30 and not zoomed),
+        rays=rays,
+        ray_weights=np.float32(shown & ("glasses" in face.tags)),
         points=((points[POINTS] - middle) / canvas.face_width).astype(np.float32),
         point_weights=(inside * (is_face and face.trusted and not zoomed)).astype(np.float32),
         is_face=np.float32(is_face),

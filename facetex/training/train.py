@@ -9,17 +9,19 @@ from facetex.errors import DataError, InputError, check_whole
 from facetex.io.files import PathLike, check_output, check_suffix
 from facetex.networks.restorer import WEIGHTS
 from facetex.training.faces import held_out, photo_faces, read_tags, studio_faces, textures_of
+from facetex.training.recipes import RECIPES
 
 logger = logging.getLogger(__name__)
 
-STEPS, RATE, ADAPTING_RATE = 15_000, 0.006, 0.002
+RATE, ADAPTING_RATE = 0.006, 0.002
 
 
 def train(
     folders: PathLike | Sequence[PathLike],
     output: PathLike,
     *,
-    steps: int = STEPS,
+    task: str = "restorer",
+    steps: int | None = None,
     start: PathLike | None = None,
     tags: PathLike | None = None,
     studio: int = 60,
@@ -32,7 +34,8 @@ def train(
     ----------
     folders : sharp photos at any depth, each with its face near the centre.
     output : the ``.onnx`` file, which is written at the end.
-    steps : of 14 samples each.
+    task : "restorer", or "segmenter", which finds covers and is best started from a restorer.
+    steps : of about 14 samples each; by default as many as made the shipped weights.
     start : weights to adapt: "shipped" or an ONNX file. By default training is from scratch.
     tags : a CSV file of what the faces wear. A face that it does not list is taken to be bare.
     studio : how many generated people to add.
@@ -45,6 +48,10 @@ def train(
         from facetex.training.unet import UNet, load_onnx, save_onnx
     except ModuleNotFoundError as error:
         raise DataError(f'training needs {error.name}: pip install ".[train]"') from error
+    if task not in RECIPES:
+        raise InputError(f"task must be one of {', '.join(RECIPES)}, not {task!r}")
+    recipe = RECIPES[task]
+    steps = recipe.steps if steps is None else steps
     for name, value, least in (("steps", steps, 1), ("studio", studio, 0), ("seed", seed, 0)):
         check_whole(name, value, least)
     initial = WEIGHTS if start == "shipped" else start
@@ -60,8 +67,9 @@ def train(
     photos = photo_faces(folders, read_tags(tags) if tags else {}, work)
     if not (faces := [face for face in photos if not held_out(face.name)]):
         raise InputError(f"no face to train on in {', '.join(map(str, folders))}")
-    batches = Batches([*faces, *studio_faces(studio)], textures_of(faces), seed, steps)
-    run = repr(([face.name for face in batches.faces], seed, start and str(start)))
+    drawn = [f for f in faces for _ in range(max([1, *(recipe.repeats.get(t, 1) for t in f.tags)]))]
+    batches = Batches([*drawn, *studio_faces(studio)], textures_of(faces), seed, steps, recipe)
+    run = repr(([face.name for face in batches.faces], seed, task, start and str(start)))
     checkpoint = work / f"{hashlib.sha256(run.encode()).hexdigest()[:12]}.pt"
 
     def report(step: int, losses: dict[str, float]) -> None:
