@@ -97,6 +97,7 @@ def _add_photo_commands(command: Callable[[str, str], argparse.ArgumentParser]) 
     for parser in (complete, restore):
         parser.add_argument("--mask", help="an image whose white is replaced (default: find it)")
         parser.add_argument("--save-mask", metavar="FILE", help="write what was replaced")
+        parser.add_argument("--segmenter", metavar="FILE", help="other weights to find covers")
     kinds = "of glasses, covers and beard (default: glasses,covers)"
     complete.add_argument("--remove", metavar="KIND,...", help=kinds)
 

@@ -18,9 +18,9 @@ from facetex.io.files import PathLike
 from facetex.io.images import Photo
 from facetex.networks.canvas import (
     CLASSES,
-    FACE_WIDTH,
     MIRROR,
     POINTS,
+    SEGMENTER_CANVAS,
     ZOOMED_FACE_WIDTH,
     Canvas,
     Outputs,
@@ -130,9 +130,9 @@ class Restoration:
 class Restorer:
     """The network, run through OpenCV. `restorer` loads one."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, canvas: Canvas) -> None:
         quiet_opencv()
-        self._lock = Lock()
+        self._lock, self._canvas = Lock(), canvas
         try:
             self._net = cv2.dnn.readNetFromONNX(np.fromfile(path, np.uint8))
         except cv2.error as error:
@@ -152,7 +152,7 @@ class Restorer:
         A ``zoomed`` canvas is finer, but gives no trustworthy landmarks, logit or resolution. If
         ``mirrored``, the answer is the mean of that for the photo and for its mirror image.
         """
-        canvas = Canvas.whole_head(ZOOMED_FACE_WIDTH if zoomed else FACE_WIDTH)
+        canvas = Canvas.whole_head(ZOOMED_FACE_WIDTH) if zoomed else self._canvas
         image, known, inner = _around(photo, head, hidden, canvas.face_width)
         base, out = self._forward(image, known, inner, canvas)
         if mirrored:
@@ -245,14 +245,23 @@ class Restorer:
 
 def restorer(path: PathLike | None = None) -> Restorer:
     """The network in this ONNX file, by default the one that facetex ships."""
-    if not (file := Path(path or WEIGHTS)).is_file():
+    return _opened(Path(path or WEIGHTS), Canvas.whole_head())
+
+
+def segmenter(path: PathLike | None = None) -> Restorer:
+    """The same network trained to tell what covers a face. Only its ``masks`` mean anything."""
+    return _opened(Path(path or WEIGHTS.with_stem("segmenter")), SEGMENTER_CANVAS)
+
+
+def _opened(file: Path, canvas: Canvas) -> Restorer:
+    if not file.is_file():
         raise DataError(f"{file}: no such network file")
-    return _loaded(file.resolve(), file.stat().st_mtime_ns)
+    return _loaded(file.resolve(), canvas, file.stat().st_mtime_ns)
 
 
-@lru_cache(maxsize=2)
-def _loaded(path: Path, _modified: int) -> Restorer:
-    return Restorer(path)
+@lru_cache(maxsize=4)
+def _loaded(path: Path, canvas: Canvas, _modified: int) -> Restorer:
+    return Restorer(path, canvas)
 
 
 def _window(photo: Photo, head: Placement) -> list[int]:

@@ -2,25 +2,28 @@
 
 from collections.abc import Collection, Iterable
 
-import cv2
 import numpy as np
 
 from facetex.errors import InputError
+from facetex.head.fit import Fit
+from facetex.head.ibug import Landmark
+from facetex.head.view import View
 from facetex.imaging.masks import dilate, joined
+from facetex.io.files import PathLike
 from facetex.io.images import Photo
-from facetex.networks.canvas import POINTS
-from facetex.networks.restorer import Restoration, Restorer
+from facetex.networks.canvas import Placement
+from facetex.networks.restorer import Restoration, segmenter
 
 KINDS = {"glasses": ("glasses", "lenses"), "covers": ("cover", "scratch"), "beard": ("beard",)}
 """What can be removed, and the network's classes that make up each."""
 USUAL = ("glasses", "covers")
 SURE, LIKELY = 0.8, 0.35
 """Hysteresis: a region of likely pixels counts if it holds a sure one."""
-LEAST_AREA = {"glasses": 0.006, "lenses": 0.02, "cover": 0.003, "scratch": 0.001, "beard": 0.02}
-"""In squared face widths, the sure pixels without which a class is absent."""
+LEAST_AREA = {"glasses": 0.008, "covers": 0.003, "beard": 0.02}
+"""In squared face widths, the sure pixels without which a kind is absent."""
 REACH = 0.22
 """Face widths beyond the face's outline at which the head ends."""
-LEAST_WIDTH = 16
+LEAST_WIDTH = 24
 
 
 def checked_kinds(remove: str | Iterable[str] | None) -> tuple[str, ...]:
@@ -39,27 +42,34 @@ def checked_kinds(remove: str | Iterable[str] | None) -> tuple[str, ...]:
 
 
 def find_occlusion(
-    photo: Photo, seen: Restoration, network: Restorer, kinds: Collection[str] = USUAL
+    photo: Photo, head: Placement, kinds: Collection[str] = USUAL, weights: PathLike | None = None
 ) -> dict[str, np.ndarray]:
-    """The ``(H, W)`` mask of each of these `KINDS` on a head that the network has seen.
+    """The ``(H, W)`` mask of each of these `KINDS` that is on a head; the absent are left out.
 
-    A kind that is absent is left out.
+    ``weights`` names another segmenter than the shipped one.
     """
-    found = {kind: [name for name in KINDS[kind] if _is_present(seen, name)] for kind in kinds}
-    if seen.head.width < LEAST_WIDTH or not any(found.values()):
+    if head.width < LEAST_WIDTH:
         return {}
-    fine, masks = network.finest(photo, seen), {}
-    window, origin = head_window(fine, photo.shape)
-    for kind, names in found.items():
-        if names:
-            mask = masks[kind] = np.zeros(photo.shape, bool)
-            for name in names:
-                probability = sum(
-                    look.onto(_probability(look, name), mask[window].shape, origin) / 2
-                    for look in (seen, fine)
-                )
-                mask[window] |= joined(probability > LIKELY, probability > (SURE + LIKELY) / 2)
-    return masks
+    seen = segmenter(weights).run(photo, head)
+    masks = {kind: _on_canvas(seen, kind) for kind in kinds}
+    return {kind: _in_photo(seen, mask, photo.shape) for kind, mask in masks.items() if mask.any()}
+
+
+def foreign(photo: Photo, fit: Fit) -> np.ndarray:
+    """The pixels that must stay out of a head's texture. Shape ``(H, W)``.
+
+    They are its covers, and the collar or backdrop that shows where a frontal fit has the jaw.
+    """
+    if fit.width < LEAST_WIDTH:
+        return np.zeros(photo.shape, bool)
+    seen = segmenter().run(photo, fit.placement, mirrored=False)
+    mask = _in_photo(seen, dilate(_on_canvas(seen, "covers"), 2), photo.shape)
+    if fit.camera.squareness > 0.5:
+        view, model = View.of(photo, fit), fit.model
+        jaw = view.paint(model.face & (model.rest[:, 1] < model.anchors[Landmark.UPPER_LIP, 1]))
+        own = seen.onto(seen.masks["face"] + seen.masks["beard"], jaw.shape, view.origin)
+        mask[view.window] |= (jaw > 0) & (own < LIKELY)
+    return mask
 
 
 def head_window(
@@ -70,14 +80,19 @@ def head_window(
     return np.s_[top:bottom, left:right], (left, top)
 
 
-def _is_present(seen: Restoration, name: str) -> bool:
-    return (_probability(seen, name) > SURE).sum() > LEAST_AREA[name] * seen.canvas.face_width**2
+def _on_canvas(seen: Restoration, kind: str) -> np.ndarray:
+    """One kind's pixels. It must show on the face itself, and is then followed over the head."""
+    width, face = seen.canvas.face_width, seen.canvas.oval > 0
+    probability = sum(seen.masks[name] for name in KINDS[kind]) * dilate(face, REACH * width)
+    sure = face & (probability > SURE)
+    if sure.sum() < LEAST_AREA[kind] * width**2:
+        return np.zeros_like(sure)
+    return joined(probability > LIKELY, sure)
 
 
-def _probability(seen: Restoration, name: str) -> np.ndarray:
-    """One class's map on the canvas, zero beyond the head."""
-    points = (seen.points[POINTS] @ (1, 1j) - seen.head.centre) / seen.head.across
-    points = points * seen.canvas.face_width + seen.canvas.middle
-    hull = cv2.convexHull(np.column_stack([points.real, points.imag]).astype(np.int32))
-    face = cv2.fillConvexPoly(np.zeros(seen.canvas.shape, np.uint8), hull, 1)
-    return seen.masks[name] * dilate(face > 0, REACH * seen.canvas.face_width)
+def _in_photo(seen: Restoration, mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    whole, (window, origin) = np.zeros(shape, bool), head_window(seen, shape)
+    whole[window] = (
+        seen.onto(np.pad(mask[1:-1, 1:-1], 1).astype("f4"), whole[window].shape, origin) > 0.4
+    )
+    return whole

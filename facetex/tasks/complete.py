@@ -1,7 +1,7 @@
 """Texture completion (section 6.4): remove occlusion, fill a mask, or turn a face to the front."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -18,7 +18,7 @@ from facetex.inference.estimate import Estimate
 from facetex.inference.estimators import PUBLISHED, checked_options, estimate
 from facetex.io.files import PathLike, check_output, check_suffix
 from facetex.io.images import IMAGE_SUFFIXES, ImageSource, Photo, read_mask, read_photo, write_image
-from facetex.networks.restorer import restorer
+from facetex.networks.canvas import Placement
 from facetex.occlusion.fill import blended, inpaint_face, with_mirrored_detail
 from facetex.occlusion.find import checked_kinds, find_occlusion
 from facetex.occlusion.misfit import outliers
@@ -53,6 +53,7 @@ def complete(
     face: int | str | None = None,
     fit: Fit | PathLike | None = None,
     network: PathLike | None = None,
+    segmenter: PathLike | None = None,
     save_mask: PathLike | None = None,
     **options: Any,
 ) -> Face:
@@ -64,6 +65,7 @@ def complete(
     mask : a path or an array of the photo's size, white where it is to be replaced; nothing under
         it is ever read. By default the network finds what to ``remove``.
     remove : some of "glasses", "covers" and "beard"; by default the first two.
+    segmenter : other weights to find covers with, from ``facetex train --task segmenter``.
     save_mask : an image file for the pixels that were replaced.
     frontal : give the completed head seen from the front, instead of the photo.
     exclude : a subject, or several, to leave out of the database.
@@ -87,7 +89,8 @@ def complete(
     if method in PUBLISHED and examples.layout.symmetric:
         options.setdefault("symmetry", PAPER_SYMMETRY)
     where = {"landmarks": landmarks, "box": box, "face": face, "fit": fit}
-    result = uncovered(photo, examples, hole, kinds, where, network, method, options)
+    segment = partial(find_occlusion, kinds=kinds, weights=segmenter)
+    result = uncovered(photo, examples, hole, segment, where, network, method, options)
     if save_mask is not None:
         write_image(save_mask, np.asarray(result.mask))
     if frontal:
@@ -121,7 +124,7 @@ def uncovered(
     photo: Photo,
     database: Database,
     hole: np.ndarray | None,
-    kinds: Sequence[str],
+    segment: Callable[[Photo, Placement], dict[str, np.ndarray]],
     where: dict[str, Any],
     network: PathLike | None,
     method: str,
@@ -135,7 +138,11 @@ def uncovered(
     if hole is None:
         hole = np.zeros(photo.shape, bool)
         for person in people:
-            hole |= _outliers(photo, person) if published else _segmented(photo, person, kinds)
+            hole |= (
+                _outliers(photo, person)
+                if published
+                else np.any([*segment(photo, person.seen.head).values()], 0)
+            )
     blank, covered = blanked(photo, hole), bool(hole.any())
     unknown = distrusted(hole, people[0].seen.head.width)
     proposals = (
@@ -174,11 +181,6 @@ def uncovered(
         return [Face(image, (photo,), method, alpha, hole, textured=h, sigma=sigma) for h in heads]
 
     return Face.drawn(draw, solved)
-
-
-def _segmented(photo: Photo, person: Person, kinds: Sequence[str]) -> np.ndarray:
-    parts = find_occlusion(photo, person.seen, restorer(person.network), kinds)
-    return np.any(list(parts.values()), axis=0)
 
 
 def _outliers(photo: Photo, person: Person) -> np.ndarray:

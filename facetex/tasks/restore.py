@@ -24,6 +24,7 @@ from facetex.keypoints.bank import EXAMPLES, Bank
 from facetex.keypoints.matching import Matches, match_placed
 from facetex.keypoints.store import MOST_EXAMPLES, load_bank
 from facetex.keypoints.warp import SIZE
+from facetex.occlusion.find import find_occlusion
 from facetex.occlusion.people import find_people
 from facetex.occlusion.sketch import blanked
 from facetex.rendering.head import TexturedHead
@@ -60,6 +61,7 @@ def restore(
     fit: Fit | PathLike | None = None,
     network: PathLike | None = None,
     mask: ImageSource | None = None,
+    segmenter: PathLike | None = None,
     save_mask: PathLike | None = None,
     examples: int = EXAMPLES,
     kappa: float | None = None,
@@ -74,6 +76,7 @@ def restore(
     method : "default" replaces only what is damaged; "paper" redraws the inner face as published.
     landmarks, box, face, fit, network : where the face is, as in `super_resolve`.
     mask : white where the photo is damaged; by default the network finds that.
+    segmenter : other weights to find damage with, as in `complete`.
     save_mask : an image file for the pixels that were replaced.
     examples, seed : how many synthetic faces the keypoints are matched with, and which.
     kappa, patch : the paper method's κ for the shape, and the side n of its texture patches.
@@ -95,7 +98,8 @@ def restore(
         faces, noise = _redrawn(blank, hole, fits, subjects, bank(), options), 0.0
     else:
         clean, noise = _without_grain(blank, hole)
-        faces = uncovered(clean, subjects, marked, ["covers"], where, network, method, {}).people
+        segment = partial(find_occlusion, kinds=["covers"], weights=segmenter)
+        faces = uncovered(clean, subjects, marked, segment, where, network, method, {}).people
         if not noise and marked is None and not np.any(faces[0].mask):
             message = (
                 "%s: found no grain, damage or cover, and changed nothing; mark it with --mask"

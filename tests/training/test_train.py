@@ -33,7 +33,7 @@ def train(real_data, tmp_path):
 def test_an_interrupted_run_goes_on_to_the_same_weights(train, monkeypatch):
     from facetex.training import loop
 
-    whole, losses, calls = train("whole", 4, "--start", "shipped"), loop.losses, []
+    whole, losses, calls = train("whole", 4, "--start", "shipped"), loop.Losses, []
 
     def counted(*arguments):
         calls.append(None)
@@ -42,7 +42,7 @@ def test_an_interrupted_run_goes_on_to_the_same_weights(train, monkeypatch):
         return losses(*arguments)
 
     monkeypatch.setattr(loop, "CHECKPOINT_STEPS", 2)
-    monkeypatch.setattr(loop, "losses", counted)
+    monkeypatch.setattr(loop, "Losses", counted)
     with pytest.raises(AssertionError):
         train("broken", 4, "--start", "shipped")
     np.testing.assert_allclose(train("broken", 4, "--start", "shipped"), whole, atol=1e-5)
