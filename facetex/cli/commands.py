@@ -1,5 +1,6 @@
 """What each command does. Results go to standard output, progress to standard error."""
 
+import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -70,9 +71,15 @@ def run(
 
 
 def demo(output: str = "facetex-demo") -> None:
-    """Run the super-resolution notebook and say where its picture is."""
+    """Run the super-resolution notebook, rebuild two real portraits, and say where they are."""
+    from facetex.io.images import write_image
+    from facetex.widgets.demo import portraits_rebuilt
+
     (outcome,) = _run(["06_super_resolution"], {}, Path(output))
-    print(f"The picture is {Path(output, outcome.run, 'comparison.png').absolute()}")
+    picture = Path(output, "portraits.png").absolute()
+    write_image(picture, portraits_rebuilt(ft.load_database("auto")).image)
+    print(f"The notebook ran in {Path(output, outcome.run)}", file=sys.stderr)
+    print(f"The picture is {picture}")
 
 
 def _run(notebooks: list[str], parameters: dict[str, Any], output: Path, **options: Any) -> list:

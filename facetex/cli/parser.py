@@ -163,7 +163,7 @@ def _add_data_commands(command: Callable[[str, str], argparse.ArgumentParser]) -
 
 
 def _add_notebook_commands(command: Callable[[str, str], argparse.ArgumentParser]) -> None:
-    add = command("demo", "Run the super-resolution notebook, with no download.").add_argument
+    add = command("demo", "Rebuild two tiny portraits, with no download.").add_argument
     add("-o", "--output", metavar="DIR", help="default: facetex-demo")
 
     add = command("lab", "Open the notebooks in JupyterLab.").add_argument

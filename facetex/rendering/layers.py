@@ -11,7 +11,7 @@ from facetex.imaging.denoise import denoised
 from facetex.imaging.grid import MISS
 from facetex.imaging.resample import blurred, enlarge, greyed, shrink
 from facetex.io.images import Photo
-from facetex.networks.canvas import pull_push
+from facetex.networks.canvas import POINTS, pull_push
 from facetex.networks.restorer import Restoration
 from facetex.rendering.uncertainty import interpolation_sigma
 
@@ -26,6 +26,7 @@ class Layer:
     """``colours`` and their ``opacity`` over the crop from ``origin``, ``zoom`` times as large.
 
     ``face`` is the opacity of the face itself, and ``sigma`` the deviation of the colours' error.
+    Of overlapping faces, the one of less ``depth`` is in front.
     """
 
     colours: np.ndarray
@@ -34,6 +35,7 @@ class Layer:
     sigma: np.ndarray
     origin: tuple[int, int]
     zoom: int
+    depth: float = 0.0
 
 
 def zoom_for(width: float, scale: float) -> int:
@@ -50,7 +52,9 @@ def network_layer(
     shown = np.max([found.masks[kind] for kind in ("face", "glasses", "lenses")], axis=0)
     maps = np.dstack([found.opacity, shown * found.opacity, found.sigma])
     opacity, face, sigma = cv2.split(found.onto(maps, colours.shape, origin, zoom).clip(0, 1))
-    return Layer(colours, np.minimum(8 * opacity, 1), face, sigma, origin, zoom)
+    # A head that is partly hidden has vaguer landmarks than the one that hides it.
+    depth = float(found.point_sigma[POINTS].mean()) / found.head.width
+    return Layer(colours, np.minimum(8 * opacity, 1), face, sigma, origin, zoom, depth)
 
 
 def unpixelated(photo: Photo, found: Restoration | None) -> list[Layer]:

@@ -139,7 +139,7 @@ def _picture(
 ) -> Callable[..., Face]:
     """What all the people in a photo share: the picture, and its error if that is ``known``."""
     photo = photos[0]
-    layers = [*layers, *unpixelated(photo, found)]
+    layers = [*sorted(layers, key=lambda layer: layer.depth), *unpixelated(photo, found)]
     image = composed(photo, layers, scale, photo_noise(photo, found) if found else 0)
     alpha = None if photo.alpha is None else enlarge(photo.opacities, scale).clip(0, 1)
     sigma = partial(composed_sigma, image, layers, scale) if known else None

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from facetex import read_image
 from facetex.batch import run_notebooks
 from facetex.batch.execute import Product
 from facetex.cli import main
@@ -31,9 +32,11 @@ def test_a_run_keeps_its_files_and_its_text(make_notebook, tmp_path, monkeypatch
     assert (row["python"], row["here"]) == (sys.executable, os.getcwd())
 
 
-def test_demo_says_where_the_picture_is(ship, tmp_path, capsys):
+def test_demo_says_where_the_picture_is(ship, small, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("facetex.load_database", lambda _: small)
     assert main(["demo", "-o", str(tmp_path / "out")]) == 0
-    assert Path(capsys.readouterr().out.removeprefix("The picture is ").strip()).read_text() == "4"
+    assert read_image(capsys.readouterr().out.removeprefix("The picture is ").strip()).std() > 0.1
+    assert [path.read_text() for path in tmp_path.glob("out/*/comparison.png")] == ["4"]
 
 
 def test_an_unknown_parameter_stops_everything(make_notebook, tmp_path, capsys):
