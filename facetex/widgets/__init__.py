@@ -1,5 +1,6 @@
 """The notebooks' toolkit: pictures, panels, the 3D viewer, and a report of what a run made."""
 
+from facetex.widgets import controls, paint
 from facetex.widgets.canvas import Brush, Click, Points, painted
 from facetex.widgets.charts import Chart, Table
 from facetex.widgets.files import Download, Upload
@@ -25,5 +26,7 @@ __all__ = [
     "Upload",
     "Viewer",
     "begin",
+    "controls",
+    "paint",
     "painted",
 ]

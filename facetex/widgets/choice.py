@@ -95,7 +95,7 @@ class Choice:
         if self.points is not None:
             if self.placing:
                 return f"Click {FIVE[len(self.points)]}."
-            moves = self.points - landmarks_of(base) if base else np.inf
+            moves = np.subtract(self.points, landmarks_of(base) if base else np.inf)
             if base and np.abs(moves).max() < LARGEST_NUDGE * base.width:
                 return nudged(base, moves)
             where = {"landmarks": np.array(self.points)}
@@ -111,7 +111,7 @@ class Choice:
             return f"{described(error)}. Drag a box round the face, or click its five points."
 
 
-def joint_keywords(choices: Sequence[Choice]) -> dict[str, list]:
+def joint_keywords(choices: Sequence[Choice]) -> dict[str, Any]:
     """Several photos' `Choice.keywords`, as lists with an item for each photo."""
     if all(choice.fit is choice.base for choice in choices):
         return {"fit": [choice.fit for choice in choices]}

@@ -38,7 +38,8 @@ class Panel:
 
     A function's parameters name the controls and earlier stages that it needs, and it runs again
     only when one of them has changed. The first line of its docstring is shown while it runs.
-    Tiles are ``size`` pixels wide, or as much narrower as keeps all their ``rows`` in the window.
+    The ``columns`` share the page, or are ``size`` pixels wide; less if the ``rows`` need that to
+    fit in the window.
 
     >>> from facetex.widgets.controls import slider
     >>> panel = Panel(level=slider("Level", 0.5, 0, 1, 0.1))
@@ -49,10 +50,9 @@ class Panel:
     'level 0.2'
     """
 
-    def __init__(
-        self, *, columns: int = 3, rows: int = 1, size: int = 300, **controls: Any
-    ) -> None:
-        self.columns, self.rows, self.size, self.controls = columns, rows, size, controls
+    def __init__(self, *, columns: int = 3, rows: int = 1, size: int = 0, **controls: Any) -> None:
+        self.columns, self.rows, self.controls = columns, rows, controls
+        self.size = size or min(400, 1000 // columns)
         self.error: Exception | None = None
         self.actions: list[widgets.Widget] = []
         self._stages = Stages(self._progress)

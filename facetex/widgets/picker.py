@@ -45,7 +45,7 @@ class _Stage(Canvas):
     value = traitlets.Int()  # type: ignore[assignment]
     faces = traitlets.List().tag(sync=True)  # type: ignore[var-annotated]
     points = traitlets.List().tag(sync=True)  # type: ignore[var-annotated]
-    focus = traitlets.List([0, 0, 1]).tag(sync=True)
+    focus = traitlets.List([0.0, 0.0, 1.0]).tag(sync=True)
     placing = traitlets.Bool().tag(sync=True)
     _photo: Photo | None = None
 
@@ -91,7 +91,8 @@ class PhotoPicker(widgets.HBox):
         self.upload, self.stage = Upload("Add photos", multiple=True), _Stage()
         self.path = widgets.Text(placeholder="or type a path", continuous_update=False)
         self.problems, self._thumbnails = widgets.HTML(), _Thumbnails()
-        self._samples, self._holding = tuple(samples), nullcontext
+        self._samples = tuple(samples)
+        self._holding: Any = nullcontext
         finder = Fetch("the face finder", ["models"], self._survey_again)
         parts = [self.upload, self.path, self._thumbnails, finder, self.problems]
         super().__init__(parts, value=self._samples, _dom_classes=["facetex-picker"])
@@ -104,7 +105,8 @@ class PhotoPicker(widgets.HBox):
 
     def add(self, *files: File, strict: bool = False, **where: Any) -> None:
         """Add photos. One that cannot be read is named and left out, unless ``strict``."""
-        added, problems = [], []
+        added: list[Choice] = []
+        problems = []
         self.problems.value = "Looking for faces…"
         for file in files:
             try:

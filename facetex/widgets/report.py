@@ -46,7 +46,7 @@ class Report:
         mine, theirs = (np.hstack([*map(np.ravel, _parts(one))]) * 1.0 for one in (mine, theirs))
         gap, name = np.inf, f"{by.__module__}.{by.__qualname__}"
         if mine.shape == theirs.shape:
-            gap = np.linalg.norm(mine - theirs) / (np.linalg.norm(theirs) or 1)
+            gap = float(np.linalg.norm(mine - theirs) / (np.linalg.norm(theirs) or 1))
         if agrees := gap <= tolerance:
             print(f"✓ The same as {name}" + f", to {gap:.1g}" * bool(gap))
         else:

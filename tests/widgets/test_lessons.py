@@ -63,11 +63,12 @@ def test_changing_a_cell_changes_its_picture_and_fails_its_check(book, name, key
 
 
 def test_a_pixel_is_the_mean_of_its_vertices_and_back_projection_misses(book):
-    panel, search = book("03")["formation"], book("03")["back_projection"].metrics
+    panel, (_, *found) = book("03")["formation"], book("03")["back_projection"].pictures()
     assert panel.metrics["formation_rms"] < 1
     assert panel.set(noise=20).metrics["formation_rms"] == pytest.approx(100 * 20 / 255, rel=0.15)
     panel.set(noise=0)
-    assert search["found_by_formation"] > search["found_by_back_projection"] + 0.2
+    sampled, formed = (float(one.note.partition("%")[0]) for one in found)
+    assert formed > sampled + 20
 
 
 def test_the_three_nodes_come_out_as_worked_by_hand(book):

@@ -20,14 +20,11 @@ from facetex.inference.selection import (
     select_patches,
     unary_costs,
 )
-from facetex.widgets import controls, paint
-from facetex.widgets.canvas import Click
-from facetex.widgets.charts import Chart
+from facetex.widgets import Chart, Click, Figure, Panel, Picture, controls, paint
 from facetex.widgets.lessons.database import example_name, patch_images
 from facetex.widgets.lessons.trial import Trial, trial_panel
 from facetex.widgets.paint import BLUE, GOLD, GREY, ORANGE
-from facetex.widgets.panel import Panel
-from facetex.widgets.pictures import BACKDROP, INK, Figure, Picture, colour
+from facetex.widgets.pictures import BACKDROP, INK, colour
 
 SHOWN, THUMBNAIL = 4, 92
 
@@ -105,14 +102,13 @@ def stored_overlap(trial: Trial, edge: int) -> np.ndarray:
 
 def greedy_panel(database: Database, costs: Callable, subject: Any, factor: float) -> Panel:
     """The face on which each patch takes the example that ``costs`` makes cheapest."""
-    panel = _problem_panel(database, subject, factor, columns=4, size=250)
+    panel = _problem_panel(database, subject, factor)
 
     @panel.tile
     def greedy(trial: Trial, problem: Problem) -> list[Picture]:
         labels = (costs(*problem.pixels) + problem.prior).argmin(axis=1)
-        truth = trial.truth.image[trial.frame]
         chosen = [problem.face(labels, "The greedy choice"), problem.sources(labels)]
-        return [Picture(truth, "Truth", "left out"), trial.input_picture(), *chosen]
+        return [trial.truth_picture(), trial.input_picture(), *chosen]
 
     return panel
 
@@ -120,7 +116,7 @@ def greedy_panel(database: Database, costs: Callable, subject: Any, factor: floa
 def small_graph_panel(propagate: Callable, unary: Any) -> Panel:
     """Three nodes with two labels: the beliefs, beside the energy of all eight labellings."""
     alpha, loop = controls.slider("α", 1.0, 0, 3, 0.25), controls.switch("Join A and C", False)
-    panel = Panel(columns=2, size=400, alpha=alpha, loop=loop)
+    panel = Panel(columns=2, alpha=alpha, loop=loop)
     panel.stage(lambda loop: np.array([(0, 1), (1, 2), (0, 2)][: 2 + loop]), "edges")
     panel.stage(lambda edges, alpha: np.array([alpha * (1 - np.eye(2))] * len(edges)), "pairwise")
     panel.stage(lambda edges, pairwise: [*propagate(unary, edges, pairwise)][-1], "beliefs")
@@ -164,7 +160,7 @@ def iterations_panel(
     """The face, the energy and a clicked patch's beliefs after each iteration of ``propagate``."""
     player = controls.Player("Iteration", iterations, 0, iterations, 700)
     more = {"alpha": controls.alpha_slider(alpha), "iteration": player, "click": Click()}
-    panel = _problem_panel(database, subject, factor, columns=5, size=220, **more)
+    panel = _problem_panel(database, subject, factor, columns=5, **more)
 
     @panel.stage
     def history(problem: Problem, alpha: float) -> list[tuple[np.ndarray, float]]:
@@ -238,8 +234,6 @@ def alpha_panel(
         database,
         subject,
         factor,
-        columns=4,
-        size=250,
         alpha=controls.alpha_slider(alpha),
         symmetry=controls.steps("Symmetry", symmetry, (0, 0.01, 0.1, 1, 10), high=1e6),
         average=controls.switch("Average in overlaps", True),

@@ -1,4 +1,4 @@
-"""Notebook 07: a hole filled, covers found (Fig. 7), a mask to paint, a face turned (Fig. 6)."""
+"""Notebook 07: a hole to move, and a mask to paint."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,29 +7,32 @@ import ipywidgets as widgets
 import numpy as np
 
 from facetex.database.database import Database
-from facetex.datasets.occluders import KINDS, occluded
+from facetex.datasets.occluders import occluded
 from facetex.datasets.portraits import Portrait, portrait
-from facetex.evaluation.completion import intersection_over_union
 from facetex.evaluation.metrics import rms
-from facetex.head.view import View
 from facetex.imaging.masks import around
 from facetex.inference.estimators import ESTIMATORS
 from facetex.io.files import PathLike
 from facetex.io.images import read_photo, write_image
 from facetex.tasks.complete import complete
 from facetex.tasks.result import Face
-from facetex.widgets import controls, paint
-from facetex.widgets.canvas import Brush, Click, painted
+from facetex.widgets import (
+    Brush,
+    Click,
+    Download,
+    Panel,
+    PhotoPicker,
+    Picture,
+    controls,
+    paint,
+    painted,
+)
 from facetex.widgets.choice import Choice
-from facetex.widgets.files import Download
-from facetex.widgets.panel import Panel
-from facetex.widgets.picker import PhotoPicker
-from facetex.widgets.pictures import Head, Picture, colour
 
 
 def hole_panel(database: Database, blend: Callable, subject: Any) -> Panel:
     """A square hole: the paper method's head pasted into it, and blended in by ``blend``."""
-    panel = _subject_panel(
+    panel = subject_panel(
         database, subject, side=controls.slider("Hole, px", 56, 8, 72, 8), click=Click()
     )
 
@@ -45,9 +48,9 @@ def hole_panel(database: Database, blend: Callable, subject: Any) -> Panel:
         return Picture((truth.image * ~hole[..., None])[frame], "Click to move the hole")
 
     @panel.stage
-    def parts(truth: Portrait, hole: np.ndarray) -> tuple[np.ndarray, ...]:
+    def parts(truth: Portrait, others: Database, hole: np.ndarray) -> tuple[np.ndarray, ...]:
         """Selecting patches."""
-        face = _completed(database, truth, truth.image, mask=hole, method="paper-basic")
+        face = complete(truth.image, others, fit=truth.fit, mask=hole, method="paper-basic")
         guide = paint.drawn(truth.fit, hole.shape, face.head.estimated(), truth.image)
         return tuple(
             part[around(hole, 2)] for part in (truth.image * ~hole[..., None], guide, hole)
@@ -62,48 +65,6 @@ def hole_panel(database: Database, blend: Callable, subject: Any) -> Panel:
             note = f"{rms(image, truth.image, hole):.1f}% error in the hole"
             pictures.append(Picture(image[frame], title, note))
         return [*pictures, Picture(truth.image[frame], "Truth", "left out")]
-
-    return panel
-
-
-def cover_panel(database: Database, subject: Any, kind: str) -> Panel:
-    """A drawn cover, what is found of it, and the result, on a face whose truth is known."""
-    panel = _subject_panel(
-        database,
-        subject,
-        kind=controls.choice("Cover", kind, list(KINDS)),
-        seed=controls.choice("Style", 0, range(6)),
-        method=controls.choice("Method", "default", ("default", "paper")),
-    )
-    panel.stage(
-        lambda truth, kind, seed: occluded(truth.image, truth.fit, kind, seed=seed), "drawn"
-    )
-
-    @panel.stage
-    def face(truth: Portrait, drawn: tuple, method: str) -> Face:
-        """Finding the cover and filling it."""
-        return _completed(database, truth, drawn[0], method=method)
-
-    @panel.stage
-    def metrics(truth: Portrait, drawn: tuple, face: Any) -> dict[str, float]:
-        before, after = (rms(image, truth.image, truth.mask) for image in (drawn[0], face.image))
-        iou = intersection_over_union(face.mask, drawn[1])
-        return {"iou": iou, "error_before": before, "error_after": after}
-
-    @panel.tile
-    def steps(
-        truth: Portrait, frame: tuple, drawn: tuple, face: Any, metrics: dict
-    ) -> list[Picture]:
-        (iou, before, after), found = (
-            metrics.values(),
-            paint.tinted(drawn[0], face.mask, paint.GOLD),
-        )
-        return [
-            Picture(drawn[0][frame], "Input", f"{before:.2f}% error"),
-            Picture(found[frame], "Found", f"intersection over union {iou:.2f}"),
-            Picture(face.image[frame], "Output", f"{after:.2f}% error"),
-            Picture(truth.image[frame], "Truth", "left out"),
-        ]
 
     return panel
 
@@ -166,38 +127,12 @@ def painting_panel(database: Database, photo: PathLike | None = None, subject: A
     return panel
 
 
-def pose_panel(database: Database, subject: Any, view: str) -> Panel:
-    """The whole head from one turned photo, beside the real frontal one."""
-    panel = _subject_panel(
-        database,
-        subject,
-        view=controls.choice("View", view, ("left", "right")),
-        method=controls.choice("Method", "default", ("default", "paper")),
-        symmetry=controls.switch("Symmetry", True),
-    )
-    panel.stage(lambda subject, view: portrait(database, subject, view), "turned")
-
-    @panel.tile
-    def pictures(turned: Portrait, method: str, symmetry: bool) -> list[Picture]:
-        """Completing the hidden side."""
-        options = {"method": method} | ({} if symmetry else {"symmetry": 0})
-        face = _completed(database, turned, turned.image, frontal=True, **options)
-        (colours, weight), mesh = View.of(face.photos[0], turned.fit).sample(), database.model.mesh
-        sampled = np.where(weight[:, None] > 0, colours, colour(paint.BLUE))
-        return [
-            Picture(turned.image[paint.close_up(turned.fit, turned.image.shape)], "Input"),
-            Picture(Head(mesh, sampled, face.vertices, 0), "What it shows", "blue is missing"),
-            Picture(Head(mesh, face.texture, face.vertices, 0), "Completed", "drag to turn it"),
-        ]
-
-    panel.tile(lambda truth, frame: Picture(truth.image[frame], "The real frontal photo"), "front")
-    return panel
-
-
-def _subject_panel(database: Database, subject: Any, **more: Any) -> Panel:
+def subject_panel(database: Database, subject: Any, **more: Any) -> Panel:
+    """A panel with a subject's portrait as ``truth``, its ``frame``, and the ``others``."""
     menu = controls.subject_menu(database, _shaven(database, subject))
-    panel = Panel(columns=4, size=250, subject=menu, **more)
+    panel = Panel(columns=4, subject=menu, **more)
     panel.stage(lambda subject: portrait(database, subject), "truth")
+    panel.stage(lambda subject: database.without(subject), "others")
     panel.stage(lambda truth: paint.close_up(truth.fit, truth.image.shape), "frame")
     return panel
 
@@ -205,7 +140,3 @@ def _subject_panel(database: Database, subject: Any, **more: Any) -> Panel:
 def _shaven(database: Database, subject: str | int | None) -> str:
     """The subject's name; by default one with no beard."""
     return controls.subject_name(database.clean_shaven() if subject is None else database, subject)
-
-
-def _completed(database: Database, truth: Portrait, image: np.ndarray, **options: Any) -> Face:
-    return complete(image, database.without(truth.subject), fit=truth.fit, **options)

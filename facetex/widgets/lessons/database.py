@@ -16,14 +16,11 @@ from facetex.head.view import View
 from facetex.imaging.camera import Camera
 from facetex.imaging.raster import rasterise
 from facetex.io.images import read_photo, to_bytes
-from facetex.widgets import controls, paint
+from facetex.widgets import Figure, Head, Panel, PhotoPicker, Picture, Viewer, controls, paint
 from facetex.widgets.choice import Choice, joint_keywords
 from facetex.widgets.lessons.trial import Trial
 from facetex.widgets.paint import BLUE, GOLD, GREEN, GREY, ORANGE
-from facetex.widgets.panel import Panel
-from facetex.widgets.picker import PhotoPicker
-from facetex.widgets.pictures import BACKDROP, INK, Figure, Head, Picture, colour
-from facetex.widgets.viewer import Viewer
+from facetex.widgets.pictures import BACKDROP, INK, colour
 
 VIEWS = {"front": "Frontal", "left": "Turned left", "right": "Turned right"}
 NEWCOMER, CLUB = "newcomer", 8
@@ -86,7 +83,9 @@ def stitching_panel(
     @panel.tile
     def copied(layers: np.ndarray, weights: np.ndarray, fit: Any) -> Picture:
         colours = layers[weights.argmax(axis=0), np.arange(count)]
-        head = Head(mesh, paint.tinted(colours, ~weights.any(axis=0), GREY, 1), fit.vertices, 35)
+        head = Head(
+            mesh, paint.tinted(colours, weights.max(axis=0) == 0, GREY, 1), fit.vertices, 35
+        )
         return Picture(head, "Its colours, copied", "seams and holes")
 
     @panel.tile
@@ -136,7 +135,7 @@ def newcomer_panel(database: Database, subject: str | int | None = None) -> Pane
     """Add a person to a few of the subjects, and rebuild their photo before and after."""
     subject = controls.subject_name(database, subject)
     samples = sample_views(database, portraits_of(database, subject))
-    panel = PhotoPicker(None, database, samples=samples, together=True).panel(columns=4, size=250)
+    panel = PhotoPicker(None, database, samples=samples, together=True).panel(columns=4)
     few = [database.label(name) for name in database.subjects if name != subject][:CLUB]
     stored, validity = database.examples.stored, database.layout.validity
     columns = database.examples.columns[few]

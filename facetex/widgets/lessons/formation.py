@@ -1,4 +1,4 @@
-"""Notebook 03: how a textured head becomes a few pixels, and the way back (section 4.1)."""
+"""Notebook 03: how a textured head becomes a few pixels (section 4.1)."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from facetex.database.database import Database
 from facetex.datasets.portraits import FACE_WIDTH
@@ -14,15 +13,12 @@ from facetex.head.fit import Fit
 from facetex.head.view import View
 from facetex.imaging import lighting
 from facetex.imaging.camera import Camera, rotation_matrix
-from facetex.imaging.formation import Observation, back_project
+from facetex.imaging.formation import Observation
 from facetex.imaging.raster import Raster
 from facetex.imaging.resample import degrade
-from facetex.inference.selection import select_patches
-from facetex.widgets import controls, paint
-from facetex.widgets.canvas import Click
+from facetex.widgets import Click, Head, Panel, Picture, controls, paint
 from facetex.widgets.paint import GOLD, GREEN, GREY, ORANGE
-from facetex.widgets.panel import Panel
-from facetex.widgets.pictures import Head, Picture, colour
+from facetex.widgets.pictures import colour
 
 SHAPE = 384, 320
 CENTRE = np.array(SHAPE[::-1]) / 2
@@ -60,12 +56,6 @@ class Scene:
         return View(small, self.fit.scaled(1 / factor), np.ones(small.shape[:2], bool))
 
 
-def subject_shape(database: Database, subject: str) -> Fit:
-    """A subject's shape, without the residual that belongs to one camera."""
-    fit = next(iter(database.fits(subject).values()))
-    return Fit.of(fit.model, fit.camera, fit.identity, fit.expression)
-
-
 def lamp_shading(fit: Fit) -> np.ndarray:
     """Per vertex, the light from a lamp on the left, with its shadows."""
     toward, mesh = rotation_matrix(-55, 15)[:, 2], replace(fit.model.mesh, vertices=fit.vertices)
@@ -89,13 +79,12 @@ def formation_panel(
 ) -> Panel:
     """A scene, its few pixels, the vertices in a clicked one, and the image that ``form`` makes."""
     mesh, count = database.model.mesh, len(database.model.mirror)
-    panel = _scene_panel(
+    panel = scene_panel(
         database,
         subject,
         yaw,
         factor,
         columns=4,
-        size=250,
         noise=controls.slider("Noise", noise, 0, 40),
         lamp=controls.slider("Lamp", lamp, 0, 0.95, 0.05),
         click=Click(),
@@ -149,7 +138,7 @@ def visibility_panel(
     """Which pixels and vertices count, and what the outline's pixels would do to a texture."""
     mesh, count = database.model.mesh, len(database.model.mirror)
     exclude = controls.switch("Exclude the border", True)
-    panel = _scene_panel(database, subject, yaw, factor, exclude=exclude)
+    panel = scene_panel(database, subject, yaw, factor, exclude=exclude)
     panel.stage(lambda scene, texture, factor: scene.view(scene.image(texture), factor), "view")
     panel.stage(lambda view: view.pooled.without_border(), "inner")
 
@@ -178,61 +167,15 @@ def visibility_panel(
     return panel
 
 
-def back_projection_panel(
-    database: Database, subject: str | int | None = None, factor: float = 16
-) -> Panel:
-    """Look for a face that is in the database, by back-projection and by image formation."""
-    patches = database.patches
-    panel = _scene_panel(database, subject, None, factor)
-    panel.stage(lambda scene, texture: scene.image(texture), "sharp")
-    panel.stage(lambda scene, sharp, factor: scene.view(sharp, factor), "view")
-
-    @panel.stage
-    def models(view: View) -> dict[str, Observation]:
-        pooled, points = view.pooled.without_border(), view.fit.points
-        seen = np.flatnonzero(pooled.operator.sum(axis=0)[: len(points)])[::4]
-        flat = replace(view.fit.raster(view.usable.shape), nearness=0 * view.image[..., 0])
-        colours = back_project(view.image, view.usable, points[seen], flat)[0]
-        operator = sparse.eye_array(pooled.operator.shape[1], format="csr", dtype="f4")[seen]
-        direct = Observation(colours, operator, points[seen, :2], np.ones(len(seen), "f4"))
-        return {"Back-projection": direct, "Image formation": pooled}
-
-    @panel.stage
-    def outcomes(models: dict[str, Observation], subject: str) -> list[Any]:
-        """Finding the nearest example of each patch."""
-        results = []
-        for name, seen in models.items():
-            chosen = select_patches([seen], database, normalised=False, iterations=0, candidates=1)
-            covered = patches.members @ (seen.operator.sum(axis=0)[: len(patches.owner)] > 0)
-            judged = covered > 0.5 * np.median(covered[covered > 0])
-            right = (chosen.labels() == database.label(subject))[judged].mean()
-            results.append((name, chosen.texture(), right))
-        return results
-
-    panel.tile(lambda sharp: Picture(sharp, "The truth", "which is in the database"), "truth")
-
-    @panel.tile
-    def found(scene: Scene, outcomes: list[Any]) -> list[Picture]:
-        return [
-            Picture(scene.image(texture), name, f"finds it in {right:.0%} of the seen patches")
-            for name, texture, right in outcomes
-        ]
-
-    @panel.stage
-    def metrics(outcomes: list[Any]) -> dict[str, Any]:
-        return {"found_by_back_projection": outcomes[0][2], "found_by_formation": outcomes[1][2]}
-
-    return panel
-
-
-def _scene_panel(
-    database: Database, subject: str | int | None, yaw: float | None, factor: float, **more: Any
-) -> Panel:
-    """A panel with a subject's ``texture``, ``shaped`` head and ``scene``; frontal if no yaw."""
-    turn = {} if yaw is None else {"yaw": controls.slider("Yaw", yaw, -90, 90, 5)}
-    menu = controls.subject_menu(database, subject)
-    panel = Panel(subject=menu, **turn, factor=controls.factor_slider(factor), **more)
+def scene_panel(database: Database, subject: Any, yaw: float, factor: float, **more: Any) -> Panel:
+    """A panel with a subject's ``texture``, ``shaped`` head and ``scene``."""
+    menu, turn = controls.subject_menu(database, subject), controls.slider("Yaw", yaw, -90, 90, 5)
+    panel = Panel(subject=menu, yaw=turn, factor=controls.factor_slider(factor), **more)
     panel.stage(lambda subject: database.examples.texture(database.label(subject)), "texture")
-    panel.stage(lambda subject: subject_shape(database, subject), "shaped")
-    panel.stage(lambda shaped, yaw=0: Scene(shaped, yaw), "scene", ("shaped", *turn))
+    panel.stage(lambda subject: next(iter(database.fits(subject).values())), "stored")
+    panel.stage(
+        lambda stored: Fit.of(stored.model, stored.camera, stored.identity, stored.expression),
+        "shaped",
+    )
+    panel.stage(Scene, "scene")
     return panel

@@ -26,25 +26,17 @@ from facetex.keypoints.warp import (
     SIZE,
     Similarity,
     backward,
-    forward,
-    reference_places,
     selection,
 )
 from facetex.tasks.restore import restore
-from facetex.widgets import controls
-from facetex.widgets.canvas import Click
-from facetex.widgets.charts import Chart
+from facetex.widgets import Click, Download, Panel, PhotoPicker, Picture, controls
 from facetex.widgets.choice import Choice
-from facetex.widgets.files import Download
-from facetex.widgets.paint import BLUE, GOLD, GREEN, GREY, ORANGE, close_up, dotted
-from facetex.widgets.panel import Panel
-from facetex.widgets.picker import PhotoPicker
-from facetex.widgets.pictures import Figure, Picture, colour, rgb
+from facetex.widgets.paint import BLUE, GOLD, GREEN, ORANGE, close_up, dotted
+from facetex.widgets.pictures import colour, rgb
 
 ZOOM = 2
 """Marks are drawn on frames enlarged so many times."""
 STOPS = (1, 3, 10, 30, 100, 300, 1000)
-CHARTED_SUBJECTS = 4
 
 
 class Lesson:
@@ -61,34 +53,9 @@ class Lesson:
     def panel(self, columns: int, **others: Any) -> Panel:
         """A panel with a menu of the unseen subjects, and the chosen one's ``trial``."""
         menu = controls.choice("Subject", self.subject, self.unseen)
-        panel = Panel(columns=columns, size=928 // columns, subject=menu, **others)
+        panel = Panel(columns=columns, subject=menu, **others)
         panel.stage(lambda subject: Trial.of(self.database, subject, self.model), "trial")
         return panel
-
-
-def modes_panel(model: MorphableModel) -> Panel:
-    """The reference face, and one mode of shape and of texture to either side of it."""
-    most = min(len(model.shape), len(model.grey), 20)
-    panel = Panel(
-        columns=5,
-        size=184,
-        mode=controls.slider("Mode", 1, 1, most),
-        amount=controls.slider("Deviations", 3.0, 0, 4, 0.25),
-    )
-    mean = _mean(model)
-
-    @panel.tile
-    def faces(mode: int, amount: float) -> list[Picture]:
-        pictures = [Picture(_masked(mean, model.reference.mask), "Reference", "and its inner mask")]
-        for step in (-amount, amount):
-            shape = model.shape(step * np.eye(len(model.shape))[mode - 1])
-            pictures.append(Picture(forward(mean, reference_places(shape)), f"Shape {step:+g}σ"))
-        for step in (-amount, amount):
-            texture = model.grey(step * np.eye(len(model.grey))[mode - 1])
-            pictures.append(Picture(texture.reshape(FRAME), f"Texture {step:+g}σ"))
-        return pictures
-
-    return panel
 
 
 def indirect_panel(lesson: Lesson) -> Panel:
@@ -166,7 +133,7 @@ def reconstruction_panel(
 
     def completed(linear: LinearModel, rows: Any, values: np.ndarray, kappa: float) -> np.ndarray:
         part = linear.part(rows)
-        return linear(complete(np.vstack(part.modes), (values - part.mean).ravel(), kappa))
+        return linear(complete(np.concatenate(part.modes), (values - part.mean).ravel(), kappa))
 
     @panel.stage
     def image(trial: Trial, noise: int, box: int, click: list, textured: bool) -> np.ndarray:
@@ -216,23 +183,6 @@ def reconstruction_panel(
     return panel
 
 
-def errors_figure(lesson: Lesson) -> Figure:
-    """Fig. 4 on the first few unseen subjects."""
-    subjects = lesson.unseen[:CHARTED_SUBJECTS]
-    trials = [Trial.of(lesson.database, subject, lesson.model) for subject in subjects]
-    errors = np.mean([_published_errors(trial, lesson.bank) for trial in trials], axis=0)
-    labels, pictures = ["PCA", *(case.replace(" ", "\n") for case in CASES)], []
-    for first, title, unit in ((0, "Shape", "Pixels"), (2, "Texture and image", "Grey levels")):
-        chart = Chart("", unit, (460, 260))
-        for side, ink in enumerate((GREY, BLUE)):
-            places, name = np.arange(len(labels)) + 0.4 * side - 0.2, protocol.ERRORS[first + side]
-            chart.axes.bar(places, errors[:, first + side], 0.38, color=ink, label=name)
-        chart.axes.set_xticks(range(len(labels)), labels)
-        chart.axes.margins(y=0.25)
-        pictures.append(Picture(chart.image, title, f"mean error over {len(trials)} faces"))
-    return Figure(pictures, size=464)
-
-
 def photo_panel(lesson: Lesson, photo: PathLike | None = None) -> Panel:
     """Both methods of `restore` on a user's photo, or on a subject's with paint on it."""
     truth = portrait(lesson.database, lesson.subject)
@@ -242,7 +192,7 @@ def photo_panel(lesson: Lesson, photo: PathLike | None = None) -> Panel:
     panel = PhotoPicker(photo, lesson.training, samples=[sample]).panel()
 
     def restored(chosen: Any, method: str) -> Any:
-        options = {"examples": len(lesson.bank)} if method == "paper" else {}
+        options: dict = {"examples": len(lesson.bank)} if method == "paper" else {}
         return restore(chosen.photo, chosen.database, method=method, fit=chosen.fit, **options)
 
     def shown(chosen: Any, face: Any, title: str) -> Picture:
@@ -262,12 +212,6 @@ def _counted(bank: Bank, partners: np.ndarray, points: np.ndarray) -> np.ndarray
 
 def _mean(model: MorphableModel) -> np.ndarray:
     return model.grey.mean.reshape(FRAME)
-
-
-def _published_errors(trial: Trial, bank: Bank) -> list[list[float]]:
-    images = [trial.damaged(case)[0] for case in CASES]
-    results = [trial.published(image, match(image[..., 0], bank)) for image in images]
-    return [list(trial.errors(*result).values()) for result in (trial.projected(), *results)]
 
 
 def _matched(trial: Trial, image: np.ndarray, matches: Matches, title: str) -> Picture:

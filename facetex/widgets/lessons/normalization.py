@@ -1,21 +1,21 @@
 """Notebook 05: selection that ignores the camera's gain and offset (section 5)."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from facetex.database.database import Database
 from facetex.imaging.resample import shrink
 from facetex.inference.costs import observation_costs
 from facetex.inference.normalisation import Normalisation
 from facetex.inference.selection import CANDIDATES, FULL_TABLES, Selection, choose
-from facetex.widgets import controls, paint
+from facetex.widgets import Panel, Picture, controls, paint
 from facetex.widgets.lessons.belief import Problem
 from facetex.widgets.lessons.formation import lamp_lit, lamp_shading
 from facetex.widgets.lessons.trial import Trial, trial_panel
-from facetex.widgets.panel import Panel
-from facetex.widgets.pictures import Picture
 
 
 def camera_panel(
@@ -26,8 +26,6 @@ def camera_panel(
         database,
         subject,
         factor,
-        columns=4,
-        size=250,
         alpha=controls.alpha_slider(camera["alpha"]),
         gain=controls.slider("Gain", camera["gain"], 0.2, 1.2, 0.05),
         offset=controls.slider("Offset", camera["offset"], -0.1, 0.4, 0.02),
@@ -57,11 +55,12 @@ def camera_panel(
     ) -> Any:
         lit = lamp_lit(trial.truth.image, shade, lamp * trial.raster.mask[..., None])
         gains = gain * np.array([1 + warmth, 1, 1 - warmth])
-        return trial.with_truth((lit * gains + offset).clip(0, 1).astype(np.float32))
+        image = (lit * gains + offset).clip(0, 1).astype(np.float32)
+        return replace(trial, truth=replace(trial.truth, image=image))
 
     @panel.tile
     def given(scene: Trial) -> list[Picture]:
-        clipped = np.isin(scene.truth.image, (0, 1)).any(axis=2)[scene.mask].mean()
+        clipped = np.isin(scene.truth.image[scene.mask], (0, 1)).any(axis=1).mean()
         note = f"{clipped:.0%} of the face is clipped"
         return [Picture(scene.truth.image[scene.frame], "Truth", note), scene.input_picture()]
 
@@ -97,14 +96,12 @@ def camera_panel(
 
 def tables_panel(problem: Problem, table: Callable[[int], np.ndarray]) -> Panel:
     """One edge's ``table``, beside eq. 17 summed as it is written."""
-    from scipy.spatial.distance import cdist
-
     edges = problem.trial.others.patches.edges
     panel = Panel(edge=controls.slider("Edge", 0, 0, len(edges) - 1))
 
     @panel.tile
     def compared(edge: int) -> list[Picture]:
-        flat = np.ascontiguousarray(np.vstack(problem.overlap(edge)).T)
+        flat = np.ascontiguousarray(np.concatenate(problem.overlap(edge)).T)
         direct = cdist(flat, flat, "sqeuclidean")
         mine, high = table(edge)[: len(flat), : len(flat)], np.percentile(direct, 98) + 1e-30
         ends = "a pixel for each pair of examples, at patches {} and {}".format(*edges[edge])

@@ -16,10 +16,9 @@ from facetex.rendering.compose import drawn
 from facetex.rendering.layers import composed, network_layer
 from facetex.rendering.uncertainty import CLOSE
 from facetex.tasks.result import Face
-from facetex.widgets import controls, paint
+from facetex.widgets import Panel, Picture, controls, paint
 from facetex.widgets.lessons.trial import PORTRAITS, Trial, public_portrait
-from facetex.widgets.panel import Panel
-from facetex.widgets.pictures import Picture, keyed
+from facetex.widgets.pictures import keyed
 
 WIDTHS = (12, 16, 24, 48)
 
@@ -34,7 +33,7 @@ def priors_panel(database: Database, photo: str | None, width: int) -> Panel:
     def pictures(trial: Trial, face: Face, network: np.ndarray, show: str) -> list[Picture]:
         examples = trial.wearing(face.head.estimate.mean_texture())
         return [
-            Picture(trial.truth.image[trial.frame], "Truth"),
+            trial.truth_picture(),
             trial.input_picture(),
             trial.picture(examples, "The examples alone", show),
             trial.picture(network, "The network alone", show),
@@ -103,7 +102,6 @@ def _panel(database: Database, photo: str | None, width: int, **more: Any) -> Pa
     subjects = [f"Subject {name}" for name in database.subjects[1:6:2]]
     panel = Panel(
         columns=4,
-        size=250,
         name=controls.choice("Photo", photo or PORTRAITS[0], [*PORTRAITS, *subjects]),
         width=controls.steps("Face width, px", width, WIDTHS),
         **more,

@@ -1,5 +1,6 @@
 """Notebook 00: from a user's photo to a sharp face and a 3D head."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,10 @@ from facetex.io.files import PathLike
 from facetex.io.images import read_photo
 from facetex.tasks.result import Face
 from facetex.tasks.super_resolve import super_resolve
-from facetex.widgets import controls, paint
+from facetex.widgets import Download, Panel, PhotoPicker, Picture, controls, paint
 from facetex.widgets.choice import Choice, box_around
 from facetex.widgets.display import face_pictures
-from facetex.widgets.files import Download
 from facetex.widgets.lessons.trial import PORTRAITS, public_portrait
-from facetex.widgets.panel import Panel
-from facetex.widgets.picker import PhotoPicker
-from facetex.widgets.pictures import Picture
 
 SCALES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 GOAL_WIDTH, MOST_PIXELS = 256, 16e6
@@ -48,7 +45,6 @@ def photo_panel(
     )
     panel = PhotoPicker(photo, database, samples=[_sample(database)], **where).panel(
         columns=4,
-        size=280,
         zoom=controls.switch("Crop to it", True),
         width=controls.choice("Shrink it to", 0, WIDTHS),
         scale=controls.choice("Scale", scale or 0, scales),
@@ -78,8 +74,8 @@ def photo_panel(
         where = {"landmarks": placed.fit.landmarks} if method == "network" else {"fit": placed.fit}
         return super_resolve(placed.photo, placed.database, scale=times, method=method, **where)
 
-    @panel.stage
-    def face(solved: Face, detail: float) -> Face:
+    @partial(panel.stage, name="face")
+    def detailed(solved: Face, detail: float) -> Face:
         as_solved = solved.method != "default" or detail == DETAIL
         return solved if as_solved else solved.with_detail(detail)
 

@@ -12,12 +12,9 @@ from facetex.head.model import HeadModel
 from facetex.mesh.geodesics import geodesic_distance
 from facetex.mesh.sampling import Sampling, farthest_point_steps
 from facetex.mesh.segmentation import Patches, grow_patches
-from facetex.widgets import controls, paint
-from facetex.widgets.charts import Chart
+from facetex.widgets import Chart, Head, Panel, Picture, Viewer, controls, paint
 from facetex.widgets.paint import BLUE, GREEN, ORANGE
-from facetex.widgets.panel import Panel
-from facetex.widgets.pictures import INK, Head, Picture
-from facetex.widgets.viewer import Viewer
+from facetex.widgets.pictures import INK
 
 COUNTS = (10, 20, 50, 100, 150, 200, 300, 400)
 
@@ -32,7 +29,6 @@ def front_panel(database: Database, radius: float = 6.0) -> Panel:
     model, points = database.model, database.model.mesh.vertices
     panel = Panel(
         columns=2,
-        size=380,
         radius=controls.slider("Radius, cm", radius, 0.5, 20, 0.25),
         source=Viewer(int(points[:, 2].argmax())),
     )

@@ -1,6 +1,6 @@
 """The experiment that several notebooks share: a known face, degraded, its subject left out."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -19,10 +19,9 @@ from facetex.rendering.compose import rendered
 from facetex.rendering.layers import composed, zoom_for
 from facetex.tasks.result import Face
 from facetex.tasks.super_resolve import super_resolve
+from facetex.widgets import Panel, Picture
 from facetex.widgets.controls import factor_slider, subject_menu, subject_name
 from facetex.widgets.paint import blocks, close_up, percent_map
-from facetex.widgets.panel import Panel
-from facetex.widgets.pictures import Picture
 
 PORTRAITS = ("Eileen Collins", "Grace Hopper")
 """The public-domain photos that come with scikit-image and Matplotlib."""
@@ -79,10 +78,6 @@ class Trial:
         shares, degraded = seen.shares(len(face)), degraded_examples(seen, self.others.examples)
         return seen.colours, degraded, shares @ face, self.others.patches.members @ shares.T
 
-    def with_truth(self, image: np.ndarray) -> "Trial":
-        """The same head in another picture."""
-        return replace(self, truth=replace(self.truth, image=image))
-
     def wearing(self, texture: np.ndarray) -> np.ndarray:
         """The enlarged input with a texture on its face, as the paper method draws it."""
         layer = rendered(self.view, texture, zoom_for(self.view.fit.width, self.factor))
@@ -102,7 +97,7 @@ class Trial:
     def whole(self, image: np.ndarray) -> np.ndarray:
         """An output at the truth's size: a part pixel that the input lacks repeats the edge."""
         height, width = self.mask.shape
-        missing = np.maximum(np.subtract((height, width, 3), image.shape), 0)
+        missing = np.maximum(np.subtract(self.truth.image.shape[: image.ndim], image.shape), 0)
         return np.pad(image[:height, :width], [(0, size) for size in missing], mode="edge")
 
     def error(self, image: np.ndarray) -> float:
@@ -119,7 +114,13 @@ class Trial:
 
     def error_map(self, errors: np.ndarray, title: str, note: str = "") -> Picture:
         """Each pixel's error, on a scale that all the notebooks share."""
-        return Picture(percent_map((errors * self.mask)[self.frame], WORST), title, note)
+        return Picture(
+            percent_map((self.whole(errors) * self.mask)[self.frame], WORST), title, note
+        )
+
+    def truth_picture(self) -> Picture:
+        """The truth, in that frame."""
+        return Picture(self.truth.image[self.frame], "Truth", "which no method sees")
 
     def input_picture(self) -> Picture:
         """The input's pixels as squares, in the same frame."""
@@ -140,9 +141,16 @@ def public_portrait(name: str) -> tuple[np.ndarray, np.ndarray]:
     return image, np.array([58.0, 68, 96, 106] if name == PORTRAITS[0] else [60.0, 64, 96, 104])
 
 
-def trial_panel(database: Database, subject: str | int | None, factor: float, **more: Any) -> Panel:
+def trial_panel(
+    database: Database, subject: Any, factor: float, columns: int = 4, **more: Any
+) -> Panel:
     """A panel with controls for the subject and the factor, and their ``trial`` as a stage."""
-    panel = Panel(subject=subject_menu(database, subject), factor=factor_slider(factor), **more)
+    panel = Panel(
+        columns=columns,
+        subject=subject_menu(database, subject),
+        factor=factor_slider(factor),
+        **more,
+    )
     panel.stage(lambda subject: portrait(database, subject), "truth")
     panel.stage(lambda subject: database.without(subject), "others")
     panel.stage(Trial, "trial", ("truth", "others", "factor"))
