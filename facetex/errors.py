@@ -1,5 +1,9 @@
 """The errors that facetex raises on purpose. Each message is one line that a user can act on."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from logging.handlers import BufferingHandler
 from numbers import Integral
 
 
@@ -35,3 +39,15 @@ def quiet_opencv() -> None:
     import cv2
 
     getattr(cv2.utils, "logging", cv2).setLogLevel(2)  # OpenCV 4.12 has it at the top
+
+
+@contextmanager
+def logged_warnings() -> Iterator[list[logging.LogRecord]]:
+    """The warnings that facetex logs meanwhile."""
+    logger, handler = logging.getLogger("facetex"), BufferingHandler(1 << 30)
+    handler.setLevel(logging.WARNING)
+    logger.addHandler(handler)
+    try:
+        yield handler.buffer
+    finally:
+        logger.removeHandler(handler)

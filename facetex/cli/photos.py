@@ -11,7 +11,7 @@ import cv2
 
 import facetex as ft
 from facetex.cli import report
-from facetex.errors import FacetexError, InputError, NoFaceError
+from facetex.errors import FacetexError, InputError, NoFaceError, logged_warnings
 from facetex.io.export import MESH_SUFFIXES, files_written
 from facetex.io.files import check_output, check_suffix, write_csv
 from facetex.io.images import (
@@ -165,7 +165,7 @@ def _process_photo(
     beside = None if options.keys() & {"box", "face"} else landmarks_beside(photo)
     load()  # a database that cannot be loaded is no fault of this photo
     reason = ""
-    with report.logged_warnings() as records:
+    with logged_warnings() as records:
         try:
             own = _checked([str(photo)], options | ({"landmarks": [beside]} if beside else {}))
             if "save_mask" in own:

@@ -1,9 +1,6 @@
 """The rows of a folder run's ``report.csv``: one for each face, or for a photo that failed."""
 
-import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
-from logging.handlers import BufferingHandler
 from typing import Any
 
 from facetex.tasks.result import Face
@@ -27,18 +24,6 @@ def face_rows(result: Face, **shared: Any) -> Iterator[dict[str, Any]]:
             measures = map(round, (face.fit.width, *face.fit.pose))
             values |= zip(COLUMNS[7:11], measures, strict=True)
         yield row(**shared, **values, face=rank, method=face.method, done=_done(face))
-
-
-@contextmanager
-def logged_warnings() -> Iterator[list[logging.LogRecord]]:
-    """The warnings that facetex logs meanwhile."""
-    logger, handler = logging.getLogger("facetex"), BufferingHandler(1 << 30)
-    handler.setLevel(logging.WARNING)
-    logger.addHandler(handler)
-    try:
-        yield handler.buffer
-    finally:
-        logger.removeHandler(handler)
 
 
 def _done(face: Face) -> str:

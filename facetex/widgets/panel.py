@@ -2,14 +2,12 @@
 
 import logging
 import re
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 from html import escape
 from inspect import isfunction
-from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +15,7 @@ import ipywidgets as widgets
 import numpy as np
 from IPython.display import display
 
-from facetex.errors import FacetexError
+from facetex.errors import FacetexError, logged_warnings
 from facetex.widgets.canvas import Canvas
 from facetex.widgets.controls import setting
 from facetex.widgets.pictures import Figure, Head, Picture, data_url
@@ -110,7 +108,7 @@ class Panel:
             try:
                 yield
                 while self._live and self._changed and not outer:
-                    with _overheard() as warnings:
+                    with logged_warnings() as warnings:
                         self._update(warnings)
             except Exception as error:
                 if outer or not self._live:
@@ -270,18 +268,6 @@ class _Tile:
         if isinstance(screen, Viewer):
             screen.cameras = self._cameras
         return widgets.VBox([screen, widgets.HTML()], _dom_classes=["facetex-tile"])
-
-
-@contextmanager
-def _overheard() -> Iterator[list[logging.LogRecord]]:
-    """The package's warnings. From a widget's callback they would go to a log that nobody sees."""
-    logger, handler = logging.getLogger("facetex"), BufferingHandler(sys.maxsize)
-    handler.setLevel(logging.WARNING)
-    logger.addHandler(handler)
-    try:
-        yield handler.buffer
-    finally:
-        logger.removeHandler(handler)
 
 
 def _listed(result: Picture | list[Picture]) -> list[Picture]:

@@ -33,7 +33,11 @@ from facetex.widgets.choice import Choice
 def hole_panel(database: Database, blend: Callable, subject: Any) -> Panel:
     """A square hole: the paper method's head pasted into it, and blended in by ``blend``."""
     panel = subject_panel(
-        database, subject, side=controls.slider("Hole, px", 56, 8, 72, 8), click=Click()
+        database,
+        subject,
+        side=controls.slider("Hole, px", 56, 8, 72, 8),
+        light=controls.slider("Light on the head", 0.85, 0.6, 1.2, 0.05),
+        click=Click(),
     )
 
     @panel.stage
@@ -48,13 +52,15 @@ def hole_panel(database: Database, blend: Callable, subject: Any) -> Panel:
         return Picture((truth.image * ~hole[..., None])[frame], "Click to move the hole")
 
     @panel.stage
-    def parts(truth: Portrait, others: Database, hole: np.ndarray) -> tuple[np.ndarray, ...]:
+    def unlit(truth: Portrait, others: Database, hole: np.ndarray) -> tuple[np.ndarray, ...]:
         """Selecting patches."""
-        face = complete(truth.image, others, fit=truth.fit, mask=hole, method="paper-basic")
+        face = complete(truth.image, others, fit=truth.fit, mask=hole, method="paper")
         guide = paint.drawn(truth.fit, hole.shape, face.head.estimated(), truth.image)
         return tuple(
             part[around(hole, 2)] for part in (truth.image * ~hole[..., None], guide, hole)
         )
+
+    panel.stage(lambda unlit, light: (unlit[0], light * unlit[1], unlit[2]), "parts")
 
     @panel.tile
     def filled(truth: Portrait, frame: tuple, hole: np.ndarray, parts: tuple) -> list[Picture]:
