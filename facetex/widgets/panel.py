@@ -62,7 +62,7 @@ class Panel:
         self._grid = widgets.GridBox(_dom_classes=["facetex-grid"])
         self._work = 1
         self._still: Still | None = None
-        self._timer = threading.Timer(0, print)
+        self._timer = threading.Timer(SETTLED, self._save)
         self._cameras: dict[float, Any] = {}
         for name, control in controls.items():
             self._stages.put(name, control.value)
@@ -165,18 +165,20 @@ class Panel:
         if not watched():
             figure = self.figure()
             return {"image/png": figure._repr_png_(), "text/plain": repr(figure)}
-        still = Still(self._frame)
-        self.widget  # noqa: B018
-        return still.bundle(*self._saved())
+        return self._started().bundle(*self._saved())
 
     def _ipython_display_(self) -> None:
         if not watched():
             display(self.bundle(), raw=True)
             return
-        still = Still(self._frame)
-        self.widget  # noqa: B018
-        self._still = still
+        self._still = self._started()
         self._save()
+
+    def _started(self) -> Still:
+        """Show the frame first, so that its progress bar is seen while the tiles are drawn."""
+        still = Still(self._frame)
+        _ = self.widget
+        return still
 
     def _saved(self) -> tuple[str, dict[str, Any]]:
         try:

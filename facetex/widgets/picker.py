@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import lru_cache
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -177,7 +176,6 @@ class PhotoPicker(widgets.HBox):
         return ""
 
 
-@lru_cache(maxsize=16)
 def _thumbnail(photo: Photo) -> str:
     step = max(1, min(photo.shape) // 160)
     return data_url(rgb(photo.samples[::step, ::step]), 80)
