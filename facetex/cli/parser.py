@@ -153,6 +153,7 @@ def _add_data_commands(command: Callable[[str, str], argparse.ArgumentParser]) -
     add("experiments", metavar="EXPERIMENT", nargs="*", default=[], help="default: all")
     add("--database", help="london (the default), studio or a path")
     add("-o", "--output", metavar="DIR", help="default: evaluation")
+    add("--photos", metavar="FOLDER", help="score the methods on these sharp photos")
     add("--quick", action="store_true", help="two subjects at two sizes")
     add("--subjects", metavar="N", type=_count, help="test subjects in every experiment")
     add("--export", action="store_true", help="only write the degraded inputs, into DIR/inputs")

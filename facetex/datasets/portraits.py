@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from facetex.database.database import Database
 from facetex.datasets import london
@@ -11,7 +10,7 @@ from facetex.errors import InputError
 from facetex.head.fit import Fit
 from facetex.imaging.camera import Camera, rotation_matrix
 from facetex.imaging.resample import shrink
-from facetex.io.images import Photo, read_photo
+from facetex.io.images import read_photo
 from facetex.io.landmarks import read_landmarks
 
 FACE_WIDTH = 192
@@ -87,14 +86,7 @@ def _photographed(
         raise InputError(f"subject {subject} has no fitted {view} view")
     template, fit = read_landmarks(london.template(subject)), fits[path.name]
     factor = float(np.linalg.norm(template[112] - template[109])) / width
-    return framed(subject, read_photo(path), fit, factor, shape)
-
-
-def framed(
-    subject: str, photo: Photo, fit: Fit, factor: float, shape: ArrayLike = FRAME
-) -> Portrait:
-    """A fitted photo, cut around the head and shrunk by ``factor`` to this (height, width)."""
-    height, width = np.asarray(shape)
+    photo, (height, width) = read_photo(path), shape
     size = np.ceil(np.multiply((width, height), factor)).astype(int)
     left, top = (fit.camera.project(np.array([[0.0, 0.5, 5.0]]))[0, :2] - size / 2).astype(int)
     image = shrink(photo.region(left, top, left + size[0], top + size[1]), factor)

@@ -3,22 +3,26 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle, product
+from pathlib import Path
+from typing import TypeVar
+
+from tqdm.auto import tqdm
 
 from facetex.database.database import Database
 from facetex.datasets import london
 from facetex.errors import InputError
+from facetex.evaluation import everyday as photos
 from facetex.evaluation.measure import Job
 from facetex.evaluation.protocol import HOLES, TUNED_ALPHA, Case, Scene, Study, split
-from facetex.io import sources
-from facetex.io.images import photos_in
 
 FACTORS = (4, 8, 16, 32)
-MOST_SUBJECTS = {"turned": 24, "holes": 16, "sweeps": 8}
+MOST_SUBJECTS = {"table1": 12, "oracle": 16, "turned": 12, "noise": 24, "holes": 16, "sweeps": 8}
 MOST_SUBJECTS |= {"views": 8, "profiles": 24, "completion": 12, "keypoints": 24}
 """The costly experiments take this many subjects, evenly spread, unless told a number."""
 SMALLEST_GROUP = 9
 SWEEPS = {"alpha": (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0), "patches": (50, 100, 400)}
 SWEEPS |= {"overlap": (0.1, 0.25, 0.75)}
+Item = TypeVar("Item")
 
 
 class Unavailable(Exception):
@@ -35,14 +39,23 @@ class Plan:
     quick: bool = False
     limit: int | None = None
     alpha: float = TUNED_ALPHA
+    photos: Path | None = None
 
     @classmethod
-    def of(cls, database: Database, quick: bool, limit: int | None, alpha: float) -> "Plan":
+    def of(
+        cls,
+        database: Database,
+        quick: bool,
+        limit: int | None,
+        alpha: float,
+        folder: Path | None = None,
+    ) -> "Plan":
         """Split the subjects, and keep at most ``limit`` of each kind: two if ``quick``."""
         if len(database.subjects) < 2:
             raise InputError("an evaluation leaves each subject out, so it needs at least two")
         (tuning, test), limit = split(database), limit or (2 if quick else None)
-        return cls(database, _some(test, limit), _some(tuning, limit), quick, limit, alpha)
+        folder = folder or photos.default_folder()
+        return cls(database, _some(test, limit), _some(tuning, limit), quick, limit, alpha, folder)
 
     @property
     def factors(self) -> Sequence[int]:
@@ -71,7 +84,7 @@ class Plan:
 
 def table1(plan: Plan) -> Iterator[Job]:
     """Both published variants at α = 1, by fit, degradation factor δ and lighting."""
-    for front in plan.scenes(plan.test, [1]):
+    for front in plan.scenes(plan.few("table1"), [1]):
         for lighting in plan.lightings(front.subject)[: 2 if plan.quick else None]:
             yield Case(replace(front, lighting=lighting), "pca")
             for factor in plan.factors:
@@ -82,7 +95,7 @@ def table1(plan: Plan) -> Iterator[Job]:
 
 def oracle(plan: Plan) -> Iterator[Job]:
     """Every method with the fit to the undegraded photo."""
-    for scene in plan.scenes(plan.test, plan.factors):
+    for scene in plan.scenes(plan.few("oracle"), plan.factors):
         yield from _baselines(scene)
         yield Case(scene, "position patches", "oracle")
         yield Case(scene, "paper-basic", "oracle", alpha=plan.alpha)
@@ -92,7 +105,6 @@ def oracle(plan: Plan) -> Iterator[Job]:
 
 def blind(plan: Plan) -> Iterator[Job]:
     """The default method as a user runs it, on frontal and three-quarter views."""
-    _need_networks()
     factors = plan.factors if plan.quick else (2, *FACTORS)
     for scene in plan.scenes(plan.test, factors):
         yield from _blind(scene)
@@ -104,47 +116,52 @@ def blind(plan: Plan) -> Iterator[Job]:
 
 def noise(plan: Plan) -> Iterator[Job]:
     """Blind at 24 px, under noise of σ = 10 and JPEG quality 60."""
-    _need_networks()
-    for scene in plan.scenes(plan.test, [8]):
+    for scene in plan.scenes(plan.few("noise"), [8]):
         yield from _blind(replace(scene, noise=10, jpeg=60))
 
 
-def samples(plan: Plan) -> Iterator[Job]:
-    """Blind, with defaults, on sharp photos from outside the database."""
-    _need_networks()
-    root = sources.locate("models", download=False).parent / "samples"
-    folders = [folder for name in ("portraits", "smiling") if (folder := root / name).is_dir()]
-    if not folders:
-        raise Unavailable("needs photos in samples/portraits or samples/smiling of FACETEX_DATA")
-    for folder in folders:
-        paths = [path for path in photos_in(folder) if "faces" not in path.stem]
-        for path, factor in product(paths[: plan.limit], (8, 16) if plan.quick else (4, 8, 16)):
-            scene = Scene(path.stem, folder.name, factor=factor, photo=path)
-            yield from (*_baselines(scene), Case(scene, "default", "blind"))
+def everyday(plan: Plan) -> Iterator[Job]:
+    """Blind, on sharp photos from outside the database, each source apart."""
+    if plan.photos is None:
+        raise Unavailable("needs --photos FOLDER")
+    labels = photos.groups(plan.photos)
+    for source, paths in photos.sources(plan.photos).items():
+        chosen = tqdm(_some(paths, plan.limit), "Finding faces", unit="photo", delay=2)
+        heads = [(path, head) for path in chosen if (head := photos.placed(path))]
+        for rank, (path, head) in enumerate(heads):
+            plain = Scene(path.name, source, kernel="bicubic", photo=path, head=head)
+            plain = replace(plain, factor=6, groups=labels.get(path.resolve()))
+            for factor in photos.FACTORS[plan.quick :]:
+                scene = replace(plain, factor=factor)
+                yield from (Case(scene, "bicubic"), Case(scene, "network", "blind"))
+                yield from (Case(scene, "default", "blind", detail) for detail in (None, 0.0))
+            others = [replace(plain, kernel=name) for name in photos.KERNELS if name != "bicubic"]
+            others += [replace(plain, jpeg=70), replace(plain, noise=10)]
+            for scene in others if rank % 3 == 0 else ():
+                yield from (Case(scene, "bicubic"), Case(scene, "default", "blind"))
 
 
 def holes(plan: Plan) -> Iterator[Job]:
     """A 60 × 60 hole over an eye, the nose or the mouth, blind, against Telea's inpainting."""
-    _need_networks()
     for front, hole in product(plan.scenes(plan.few("holes"), [1]), HOLES):
         scene = replace(front, hole=hole)
         yield from (Case(scene, "telea"), Case(scene, "default", "blind"))
 
 
 def groups(plan: Plan) -> Iterator[Job]:
-    """Blind at 24 px, on odd and even subjects: half of a small group would be too few."""
+    """Blind at the hardest size, on odd and even subjects: half of a small group is too few."""
     if plan.database.name != "london":
         raise Unavailable("only london has self-reported groups")
-    for scene in plan.scenes([*plan.test, *plan.tuning], [8]):
+    for scene in plan.scenes([*plan.test, *plan.tuning], [32]):
         yield from (Case(scene, "bicubic"), Case(scene, "default", "blind"))
 
 
 def confidence(plan: Plan) -> Iterator[Job]:
     """The interval is the output ± 1.645 times its stated deviation."""
     for scene in plan.scenes(plan.test, plan.factors):
-        yield Case(scene, "default", "oracle")
-        if sources.at_hand("models"):
-            yield Case(scene, "default", "blind")
+        yield Case(scene, "default", "blind")
+    for scene in plan.scenes(plan.few("noise"), [8]):
+        yield Case(replace(scene, noise=10, jpeg=60), "default", "blind")
 
 
 def sweeps(plan: Plan) -> Iterator[Job]:
@@ -179,12 +196,12 @@ def keypoints(plan: Plan) -> Iterator[Job]:
 EXPERIMENTS: dict[str, Callable[[Plan], Iterator[Job]]] = {
     experiment.__name__: experiment
     for experiment in (
-        *(table1, oracle, blind, noise, samples, holes, groups, confidence, sweeps),
+        *(everyday, table1, oracle, blind, noise, holes, groups, confidence, sweeps),
         *(views, profiles, completion, keypoints),
     )
 }
 STUDIES = ("views", "profiles", "completion", "keypoints")
-OPEN = ("oracle", "blind", "noise", "samples")
+OPEN = ("oracle", "blind", "noise", "everyday")
 """The experiments whose inputs are exported, and in which a user's own method is scored."""
 
 
@@ -208,12 +225,7 @@ def _blind(scene: Scene) -> list[Case]:
     return [*_baselines(scene), *defaults]
 
 
-def _some(subjects: Sequence[str], limit: int | None) -> list[str]:
+def _some(subjects: Sequence[Item], limit: int | None) -> list[Item]:
     """At most ``limit`` of them, evenly spread."""
     count = min(limit or len(subjects), len(subjects))
     return [subjects[index * len(subjects) // count] for index in range(count)]
-
-
-def _need_networks() -> None:
-    if not sources.at_hand("models"):
-        raise Unavailable("needs the landmark networks; run `facetex fetch`")

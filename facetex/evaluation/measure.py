@@ -16,11 +16,11 @@ from facetex.errors import InputError, NoFaceError
 from facetex.evaluation import baselines, metrics
 from facetex.evaluation.protocol import Case, Scene, Study, Truth
 from facetex.head.fit import Fit
-from facetex.inference.estimators import ESTIMATORS
 from facetex.tasks.result import Face
 
 Row = dict[str, Any]
 Job = Case | Study
+BASELINES = ("bicubic", "telea", "pca", "position patches")
 
 
 def measure(database: Database, jobs: Sequence[Job]) -> Iterator[list[Row]]:
@@ -41,7 +41,7 @@ def study_module(name: str) -> ModuleType:
 
 def truth_of(database: Database, scene: Scene) -> Truth:
     """`Truth.of`, remembered for the scenes that differ only in how they are degraded."""
-    return _truth(database, Scene(scene.subject, scene.view, scene.lighting, photo=scene.photo))
+    return _truth(database, replace(scene, factor=1, noise=0, jpeg=None, hole=None, kernel="box"))
 
 
 def score(image: np.ndarray | None, truth: Truth, scene: Scene) -> Row:
@@ -49,12 +49,12 @@ def score(image: np.ndarray | None, truth: Truth, scene: Scene) -> Row:
     failed = image is None
     if image is None:
         image = baselines.bicubic(truth.degraded(scene), scene.factor)
-    return metrics.scores(image, truth.portrait.image, truth.measured(scene)) | {"failed": +failed}
+    return metrics.scores(image, truth.image, truth.measured(scene)) | {"failed": +failed}
 
 
 def _outcome(case: Case, truth: Truth) -> Row:
     scene = case.scene
-    if case.method not in ESTIMATORS:
+    if case.method in BASELINES:
         return score(_baseline(case, truth), truth, scene)
     face = _rebuilt(replace(case, detail=None), truth)
     if face is None:
@@ -62,10 +62,8 @@ def _outcome(case: Case, truth: Truth) -> Row:
     if case.detail is not None:
         face = face.with_detail(case.detail)
     row = score(face.image, truth, scene)
-    plain = scene == Scene(scene.subject, lighting=scene.lighting, factor=scene.factor)
-    if case.method == "default" and case.detail is None and plain:  # The interval is costly.
-        sharp = truth.portrait.image
-        row["coverage"] = metrics.coverage(face.image, sharp, truth.mask, face.deviation)
+    if case.method == "default" and case.detail is None and not scene.hole:
+        row["coverage"] = metrics.coverage(face.image, truth.image, truth.mask, face.deviation)
     return row
 
 
@@ -76,7 +74,7 @@ def _baseline(case: Case, truth: Truth) -> np.ndarray:
     if case.method == "telea":
         return baselines.telea(small, truth.measured(scene))
     if case.method == "pca":
-        return baselines.pca_fit(truth.portrait.image, truth.others, truth.portrait.fit)
+        return baselines.pca_fit(truth.image, truth.others, _known_fit(case, truth))
     return baselines.position_patches(small, truth.others, _known_fit(case, truth), scene.factor)
 
 
@@ -97,7 +95,8 @@ def _rebuilt(case: Case, truth: Truth) -> Face | None:
 
 
 def _known_fit(case: Case, truth: Truth) -> Fit:
-    oracle = truth.portrait.fit
+    oracle = truth.fit
+    assert oracle is not None
     return (oracle.mean_shape() if case.fit == "mean shape" else oracle).scaled(
         1 / case.scene.factor
     )

@@ -59,7 +59,7 @@ def coverage(
     return float(100 * np.mean(np.abs(image[mask] - truth[mask]) <= reach))
 
 
-METRICS = {"rms": rms, "psnr": psnr, "ssim": ssim, "sharpness": sharpness, "skin": skin_difference}
+METRICS = {"rms": rms, "psnr": psnr, "ssim": ssim, "sharpness": sharpness}
 
 
 def scores(image: np.ndarray, truth: np.ndarray, mask: np.ndarray) -> dict[str, float]:

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from facetex.database.database import Database
-from facetex.datasets.portraits import FRAME
 from facetex.errors import InputError, NoFaceError
 from facetex.evaluation.measure import Row, score, truth_of
 from facetex.evaluation.protocol import Case, Scene
@@ -59,8 +58,9 @@ def export_inputs(database: Database, scenes: Iterable[Scene], folder: Path) -> 
     """Write each degraded input as a PNG, and list them in ``inputs.csv``."""
     rows = []
     for scene in _in_order(scenes):
-        write_image(folder / f"{scene.name}.png", truth_of(database, scene).degraded(scene))
-        size = {"output_width": FRAME[1], "output_height": FRAME[0]}
+        truth = truth_of(database, scene)
+        write_image(folder / f"{scene.name}.png", truth.degraded(scene))
+        size = {"output_width": truth.image.shape[1], "output_height": truth.image.shape[0]}
         rows.append({"file": f"{scene.name}.png", "subject": scene.subject, "scale": scene.factor})
         rows[-1] |= size
     write_csv(folder / "inputs.csv", rows)
@@ -82,9 +82,11 @@ def score_method(
             output = method(truth.degraded(scene), scene.factor, **extra)
             output = getattr(output, "image", output)
         image = None if output is None else read_photo(output, name=source).pixels
-        if image is not None and image.shape[:2] != FRAME:
+        if image is not None and image.shape != truth.image.shape:
             size = "{1}×{0}".format
-            raise InputError(f"{source} is {size(*image.shape)}, but must be {size(*FRAME)}")
+            raise InputError(
+                f"{source} is {size(*image.shape)}, but must be {size(*truth.image.shape)}"
+            )
         case = Case(scene, name, OWN)
         results[case] = [case.labels() | score(image, truth, scene)]
     if missing := sum(row["failed"] for (row,) in results.values()):

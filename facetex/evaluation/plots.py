@@ -28,8 +28,9 @@ def plot(experiment: str, rows: Sequence[Row], plan: Plan) -> np.ndarray:
 
     if experiment == "sweeps":
         _sweeps(rows, plan, panels)
-    elif experiment in ("table1", "oracle", "blind", "samples", "confidence"):
-        _by_size(rows, panels, experiment)
+    elif experiment in ("table1", "oracle", "blind", "everyday", "confidence"):
+        clean = tables.plainly_shrunk(rows) or where(rows, noise=0)
+        _by_size(clean, panels, experiment)
     else:
         _bars(_numeric(experiment, rows, plan), panels)
     for axes in figure.axes:
@@ -52,7 +53,8 @@ def _by_size(rows: Sequence[Row], panels: Panels, experiment: str) -> None:
         for name, some in grouped(parts[part], method_name).items():
             values = [mean(where(some, width=width) or some, measure) for width in widths]
             axes.plot(widths, values, "--" if some[0]["fit"] is None else "o-", label=f" {name}")
-        axes.set(xscale="log", xlabel="Face width, px", ylabel=shown[measure], title=part)
+        axes.set(xscale="log", xlabel="Face width, px", ylabel=shown[measure])
+        axes.set_title(_literal(part))
         axes.set_xticks(widths, map(str, widths))
         axes.minorticks_off()
         axes.invert_xaxis()

@@ -1,7 +1,6 @@
 """What is measured: the subjects, the degraded inputs, and one case of one method on one input."""
 
 from dataclasses import dataclass, fields
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -9,11 +8,12 @@ from zlib import crc32
 import numpy as np
 
 from facetex.database.database import Database
-from facetex.datasets.portraits import FACE_WIDTH, Portrait, framed, portrait
-from facetex.fitting.people import fit_people
+from facetex.datasets.portraits import FACE_WIDTH, portrait
+from facetex.evaluation import everyday
+from facetex.head.fit import Fit
 from facetex.head.ibug import Landmark
 from facetex.imaging.resample import degrade
-from facetex.io.images import read_photo
+from facetex.networks.canvas import Placement
 
 TUNED_ALPHA = 0.003
 """From the sweep on London's odd-numbered subjects: below this α the error stops falling."""
@@ -28,7 +28,10 @@ HOLES = {
 
 @dataclass(frozen=True)
 class Scene:
-    """One degraded input. ``photo`` is a file from outside the database, named by ``subject``."""
+    """One degraded input, of a subject or of the ``head`` in a ``photo`` from elsewhere.
+
+    A photo's ``subject`` is its name, its ``view`` its source, and its ``groups`` its labels.
+    """
 
     subject: str
     view: str = "front"
@@ -37,7 +40,10 @@ class Scene:
     noise: int = 0
     jpeg: int | None = None
     hole: str | None = None
+    kernel: str = "box"
+    groups: str | None = None
     photo: Path | None = None
+    head: Placement | None = None
 
     @property
     def name(self) -> str:
@@ -48,6 +54,7 @@ class Scene:
         """
         parts: list[object] = [self.subject, self.view, self.lighting, f"x{self.factor}"]
         parts += [self.noise and f"noise{self.noise}", self.jpeg and f"jpeg{self.jpeg}", self.hole]
+        parts += [self.photo and self.kernel]
         return "_".join(str(part) for part in parts if part)
 
 
@@ -65,9 +72,12 @@ class Case:
 
     def labels(self) -> dict[str, Any]:
         """The case as the first columns of a table; ``width`` is the face's in the input."""
-        scene = {key: value for key, value in vars(self.scene).items() if key != "photo"}
+        scene = {
+            key: value for key, value in vars(self.scene).items() if key not in ("photo", "head")
+        }
         own = {field.name: getattr(self, field.name) for field in fields(self)[1:]}
-        return scene | {"width": FACE_WIDTH // self.scene.factor} | own
+        width = everyday.FACE_WIDTH if self.scene.photo else FACE_WIDTH
+        return scene | {"width": width // self.scene.factor} | own
 
 
 @dataclass(frozen=True)
@@ -90,50 +100,45 @@ def split(database: Database) -> tuple[list[str], list[str]]:
 
 @dataclass(frozen=True, eq=False)
 class Truth:
-    """An undegraded portrait, and the database with its subject left out."""
+    """A sharp ``image``, its face's ``mask``, and the database with its subject left out.
 
-    portrait: Portrait
+    A subject of the database also has the oracle's ``fit``.
+    """
+
+    image: np.ndarray
+    mask: np.ndarray
     others: Database
+    fit: Fit | None = None
 
     @classmethod
     def of(cls, database: Database, scene: Scene) -> "Truth":
         """The truth behind a scene."""
-        if scene.photo is None:
-            shown = portrait(database, scene.subject, scene.view, lighting=scene.lighting)
-            return cls(shown, database.without(scene.subject))
-        namesakes = [name for name in database.subjects if _person(name) == _person(scene.subject)]
-        return cls(_framed(database, scene.photo), database.without(*namesakes))
-
-    @cached_property
-    def mask(self) -> np.ndarray:
-        """The narrow face."""
-        return self.portrait.mask
+        if scene.photo and scene.head:
+            person = _person(scene.photo.stem)
+            namesakes = [name for name in database.subjects if _person(name) == person]
+            return cls(*everyday.framed(scene.photo, scene.head), database.without(*namesakes))
+        shown = portrait(database, scene.subject, scene.view, lighting=scene.lighting)
+        return cls(shown.image, shown.mask, database.without(scene.subject), shown.fit)
 
     def measured(self, scene: Scene) -> np.ndarray:
         """The pixels that are scored: the hole if there is one, else the narrow face."""
-        if scene.hole is None:
+        if scene.hole is None or self.fit is None:
             return self.mask
-        points, hole = self.portrait.fit.landmarks[HOLES[scene.hole]], np.zeros_like(self.mask)
+        points, hole = self.fit.landmarks[HOLES[scene.hole]], np.zeros_like(self.mask)
         left, top = np.rint(points.mean(axis=0) - HOLE_SIZE / 2).astype(int)
         hole[top : top + HOLE_SIZE, left : left + HOLE_SIZE] = True
         return hole
 
     def degraded(self, scene: Scene) -> np.ndarray:
         """The input that every method gets."""
-        image, seed = self.portrait.image, crc32(ascii(scene.name).encode())
+        image, seed = self.image, crc32(ascii(scene.name).encode())
         if scene.hole:
             image = np.where(self.measured(scene)[..., None], np.float32(0.5), image)
-        return degrade(image, scene.factor, noise=scene.noise, jpeg=scene.jpeg, seed=seed)
+        small = everyday.KERNELS[scene.kernel](image, scene.factor)
+        return degrade(small, noise=scene.noise, jpeg=scene.jpeg, seed=seed)
 
 
 def _person(name: str) -> str:
     """London's files are named by the person's number, then the view: 001_08 shows 001."""
     number = name.partition("_")[0]
     return number if number.isdecimal() else name
-
-
-def _framed(database: Database, path: Path) -> Portrait:
-    """A sharp photo, fitted, and cut to the frame and face width of the other portraits."""
-    photo = read_photo(path)
-    ((fit,),) = fit_people([photo], database, face=1)
-    return framed(path.stem, photo, fit, fit.width / FACE_WIDTH)

@@ -8,6 +8,7 @@ from pathlib import Path
 from facetex.database.database import Database
 from facetex.datasets.load import load_database
 from facetex.errors import InputError, check_whole
+from facetex.evaluation.everyday import sources
 from facetex.evaluation.experiments import EXPERIMENTS, OPEN, Plan, Unavailable
 from facetex.evaluation.measure import Job
 from facetex.evaluation.own import OWN, Methods, export_inputs, named_methods, score_method
@@ -25,6 +26,7 @@ def evaluate(
     database: Database | PathLike = "london",
     *,
     output: PathLike | None = None,
+    photos: PathLike | None = None,
     quick: bool = False,
     subjects: int | None = None,
     method: Methods | None = None,
@@ -37,7 +39,8 @@ def evaluate(
     Parameters
     ----------
     experiments : names from `EXPERIMENTS`, or "all". The default is all of them; or, with
-        ``method`` or ``export``, those that take other methods.
+        ``method`` or ``export``, those that take other methods; or, with ``photos``, "everyday".
+    photos : for "everyday", a folder of sharp photos, or of sub-folders that are scored apart.
     output : a folder for the summary, CSV files and charts. A stopped run resumes from it.
     quick : two subjects at two sizes.
     subjects : this many test subjects in every experiment. By default all, but fewer in the
@@ -47,9 +50,19 @@ def evaluate(
     export : measure nothing, but write the degraded inputs into ``output/inputs``.
     alpha : the paper method's tuned α.
     jobs : worker processes; by default one a core, up to 8.
+
+    Returns
+    -------
+    Evaluation
+        Its ``rows``, ``targets``, ``markdown()`` and ``plot(name)``.
     """
     methods, folder = named_methods(method), None if output is None else Path(output)
-    names = _chosen(experiments, OPEN if methods or export else list(EXPERIMENTS))
+    usual = ["everyday"] if photos else OPEN if methods or export else list(EXPERIMENTS)
+    names, sharp = _chosen(experiments, usual), None if photos is None else Path(photos)
+    if sharp and "everyday" not in names:
+        raise InputError("photos are for the experiment everyday; name it too, or none")
+    if sharp:
+        sources(sharp)
     for name, count in (("subjects", subjects), ("jobs", jobs)):
         if count is not None:
             check_whole(name, count, 1)
@@ -60,7 +73,7 @@ def evaluate(
     elif export:
         raise InputError("export needs an output folder")
 
-    plan = Plan.of(load_database(database), quick, subjects, float(alpha))
+    plan = Plan.of(load_database(database), quick, subjects, float(alpha), sharp)
     planned, skipped = _planned(names, plan)
     inputs = {name: _inputs(planned[name]) for name in OPEN if name in planned}
     scenes = [scene for some in inputs.values() for scene in some]
@@ -102,7 +115,9 @@ def _planned(names: Sequence[str], plan: Plan) -> tuple[dict[str, list[Job]], di
     planned, skipped = {}, {}
     for name in names:
         try:
-            planned[name] = list(dict.fromkeys(EXPERIMENTS[name](plan)))
+            if not (jobs := list(dict.fromkeys(EXPERIMENTS[name](plan)))):
+                raise Unavailable("no photo has a face to compare with")
+            planned[name] = jobs
         except Unavailable as reason:
             skipped[name] = str(reason)
     if not planned:

@@ -14,11 +14,11 @@ from facetex.io.files import atomic, write_csv
 from facetex.io.images import write_image
 
 TITLES = {
+    "everyday": "Everyday photos",
     "table1": "The patch paper's Table 1",
     "oracle": "With a known fit",
     "blind": "From the small image alone",
     "noise": "Noise and compression",
-    "samples": "Photos from elsewhere",
     "holes": "Filling holes",
     "groups": "Self-reported groups",
     "confidence": "Confidence",
@@ -65,8 +65,9 @@ class Evaluation:
         database, count = self.plan.database, len(self.plan.test)
         parts = [
             f"# Evaluation on {plain_text(database.name)}",
-            f"Tested on {count} of the {len(database.subjects)} subjects, each left out in turn."
-            + " Sizes are the face's width in the input, of 192 px."
+            "Sizes are the face's width in the input."
+            + f" Up to {count} of {len(database.subjects)} subjects are tested, each left out."
+            * ({*self.rows} != {"everyday"})
             + " This is a short run, not for quoting." * self.plan.quick,
         ]
         if targets := self.targets:

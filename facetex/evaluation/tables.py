@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from statistics import fmean
 from typing import Any
 
@@ -25,6 +26,8 @@ PUBLISHED = {
 """The patch paper's Table 1, measured on CMU PIE: basic and normalised, in each lighting."""
 _METHODS = {"pca": "PCA fit to the sharp photo", "paper-basic": "Paper basic"}
 _PARAMETERS = {"alpha": "α", "patches": "the number of patches", "overlap": "their overlap ρ"}
+_SCENE = ("subject", "view", "lighting", "factor", "noise", "jpeg", "kernel")
+_COVERED = "Percent of the face's values that lie within the stated 90% interval:"
 _NOT_SHOWN = ("subject", "table")
 
 
@@ -67,7 +70,7 @@ def with_gains(rows: Sequence[Row]) -> list[Row]:
     """Add ``gain``: the PSNR less that of bicubic interpolation on the same input."""
 
     def scene(row: Row) -> tuple:
-        return tuple(map(row.get, ("subject", "view", "lighting", "factor", "noise", "jpeg")))
+        return tuple(map(row.get, _SCENE))
 
     base = {scene(row): row["psnr"] for row in where(rows, method="bicubic", table=None, fit=None)}
     return [
@@ -90,6 +93,61 @@ def pose(row: Row) -> str:
     """The two three-quarter views count as one."""
     view: str = row["view"]
     return {"front": "frontal", "left": "three-quarter", "right": "three-quarter"}.get(view, view)
+
+
+def damage(row: Row) -> str:
+    """How a row's input was made, in a word."""
+    return "noise" if row["noise"] else f"JPEG {row['jpeg']}" if row["jpeg"] else row["kernel"]
+
+
+def plainly_shrunk(rows: Iterable[Row]) -> list[Row]:
+    """The rows of everyday photos that were shrunk bicubically, and nothing more."""
+    return [row for row in rows if damage(row) == "bicubic"]
+
+
+def labelled_groups(rows: Sequence[Row]) -> dict[str, list[Row]]:
+    """The default method's rows at 12 px for everyone with a label, and then for each label."""
+    rows = [r for r in where(rows, method="default", detail=None, width=12) if r["groups"]]
+    names = sorted({name for row in rows for name in row["groups"].split("; ")})
+    each = {name: [row for row in rows if name in row["groups"].split("; ")] for name in names}
+    return {"Everyone": rows} | each if rows else {}
+
+
+def across(
+    title: str, lines: dict[str, list[Row]], column: Callable[[Row], str], cell: Callable
+) -> Table:
+    """A line for each named set of rows, whose cells sum up the rows in each ``column``."""
+    cells = {name: grouped(some, column).items() for name, some in lines.items()}
+    return Table(title, [{"": name} | {k: cell(v) for k, v in cells[name]} for name in cells])
+
+
+def size(row: Row) -> str:
+    """The face's width in a row's input."""
+    return f"{row['width']} px"
+
+
+def everyday(rows: Sequence[Row], plan: Plan) -> list[Table]:
+    """By size with the worst photo, by the way of shrinking, by group; and the interval."""
+
+    def kinds(some: Iterable[Row]) -> dict[str, list[Row]]:
+        ours = (row for row in some if row["fit"])
+        return grouped(ours, lambda row: f"{row['view']}: {method_name(row)}")
+
+    def worst(some: list[Row]) -> str:
+        return "{gain:+.2f} ({subject})".format(**min(some, key=lambda row: row["gain"]))
+
+    plain, usual = plainly_shrunk(rows), where(rows, width=24, detail=None)
+    varied = tuple(row["subject"] for row in usual if row["noise"])
+    usual = [row for row in where(usual, subject=varied) if row["method"] != "network"]
+    covered = kinds(row for row in rows if "coverage" in row and row["kernel"] == "bicubic")
+    tables = [
+        *by_size(plain, plan),
+        across("The worst photo's gain in dB:", kinds(plain), size, worst),
+        across("Gain in dB at 24 px, on every third photo:", kinds(usual), damage, _GAIN),
+        across(_COVERED, covered, condition, _COVERAGE),
+        _by_group("At 12 px, by the labels in faces.csv:", labelled_groups(plain)),
+    ]
+    return [table for table in tables if table.lines]
 
 
 def table1(rows: Sequence[Row], plan: Plan) -> list[Table]:
@@ -118,7 +176,8 @@ def table1(rows: Sequence[Row], plan: Plan) -> list[Table]:
 
         lines += [line(fit.capitalize(), factor, pair)] if factor in plan.factors else []
     lines += [line("Bicubic", factor, bicubic) for factor in plan.factors]
-    title = "RMS error in percent, basic / normalised. In brackets, the paper's on CMU PIE:"
+    count = len({row["subject"] for row in rows})
+    title = f"RMS error in % on {count} faces, basic / normalised (the paper's on CMU PIE):"
     return [Table(title, lines)]
 
 
@@ -154,40 +213,39 @@ def by_size(rows: Sequence[Row], _: Plan) -> list[Table]:
 
 def holes(rows: Sequence[Row], _: Plan) -> list[Table]:
     """The methods against the place of the hole."""
-    lines = [
-        {"Method": method}
-        | {
-            key.capitalize(): mean(v, "rms")
-            for key, v in grouped(some, lambda r: r["hole"]).items()
-        }
-        | {"Failed": sum(row["failed"] for row in some)}
-        for method, some in grouped(rows, method_name).items()
-    ]
     count = len({row["subject"] for row in rows})
-    return [Table(f"RMS error in percent inside the hole, on {count} faces:", lines)]
+    title = f"RMS error in percent inside the hole, on {count} faces:"
+    return [across(title, grouped(rows, method_name), lambda row: row["hole"], _RMS)]
 
 
-def groups(rows: Sequence[Row], plan: Plan) -> list[Table]:
-    """Gain and colour by self-reported group."""
+def groups(rows: Sequence[Row], _: Plan) -> list[Table]:
+    """Error and gain by self-reported group."""
     rows = where(rows, method="default")
-    everyone = [row["subject"] for row in rows]
-    lines = []
-    for group, names in ({"everyone": everyone} | group_members(everyone)).items():
-        some = where(rows, subject=tuple(names))
-        lines.append({"Group": group.capitalize(), "People": len(some), "RMS %": mean(some, "rms")})
-        lines[-1] |= {"Gain, dB": mean(some, "gain"), "Skin ΔE": mean(some, "skin")}
-        lines[-1]["Gain, even-numbered only"] = mean(where(some, subject=tuple(plan.test)), "gain")
-    return [Table("Gain over bicubic, and the error of each face's mean colour:", lines)]
+    members = group_members([row["subject"] for row in rows]).items()
+    each = {group.capitalize(): where(rows, subject=tuple(names)) for group, names in members}
+    return [_by_group("At 6 px:", {"Everyone": rows} | each)]
 
 
 def confidence(rows: Sequence[Row], _: Plan) -> list[Table]:
     """Coverage against the face's width."""
+    return [across(_COVERED, grouped(rows, method_name), condition, _COVERAGE)]
+
+
+def _by_group(title: str, each: dict[str, list[Row]]) -> Table:
     lines = [
-        {"Fit": fit.capitalize()}
-        | {f"{w} px": mean(v, "coverage") for w, v in grouped(some, lambda r: r["width"]).items()}
-        for fit, some in grouped(rows, lambda row: row["fit"]).items()
+        {"Group": name, "People": len(some), "RMS %": _RMS(some), "Gain, dB": _GAIN(some)}
+        | {"Failed": sum(row["failed"] for row in some)}
+        for name, some in each.items()
     ]
-    return [Table("Percent of the face's values that lie within the stated 90% interval:", lines)]
+    return Table(title, lines)
+
+
+def condition(row: Row) -> str:
+    """A row's size, and its noise or compression."""
+    return size(row) + f", {damage(row)}" * bool(row["noise"] or row["jpeg"])
+
+
+_RMS, _GAIN, _COVERAGE = (partial(mean, measure=name) for name in ("rms", "gain", "coverage"))
 
 
 def sweep_curves(rows: Sequence[Row], plan: Plan) -> dict[str, dict[float, list[Row]]]:
@@ -235,8 +293,8 @@ def study(rows: Sequence[Row], _: Plan) -> list[Table]:
 
 
 TABLES: dict[str, Callable[[Sequence[Row], Plan], list[Table]]] = {
-    **{layout.__name__: layout for layout in (table1, holes, groups, confidence, sweeps)},
-    **dict.fromkeys(("oracle", "blind", "noise", "samples"), by_size),
+    **{layout.__name__: layout for layout in (everyday, table1, holes, groups, confidence, sweeps)},
+    **dict.fromkeys(("oracle", "blind", "noise"), by_size),
     **dict.fromkeys(STUDIES, study),
 }
 

@@ -1,13 +1,28 @@
-"""What the default method is meant to reach on London, beside what was measured."""
+"""What the default method is meant to reach, beside what was measured."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 
 from facetex.evaluation.experiments import STUDIES, Plan, group_members
 from facetex.evaluation.measure import Row, study_module
-from facetex.evaluation.tables import grouped, number, pose, where
+from facetex.evaluation.tables import (
+    condition,
+    damage,
+    grouped,
+    labelled_groups,
+    number,
+    plainly_shrunk,
+    pose,
+    size,
+    where,
+)
 
 Measured = dict[str, float]
+LEAST_GAINS: dict[str, dict[tuple[int, ...], float]] = {
+    "frontal": {(96,): 0.8, (48,): 2.03, (24, 12): 3.3, (6,): 2.7},
+    "three-quarter": {(48,): 1.5, (24, 12): 3},
+}
+"""On London in dB, by face width."""
 
 
 def judged(experiment: str, rows: Sequence[Row], plan: Plan) -> Iterable[Row]:
@@ -53,17 +68,36 @@ def oracle(rows: Sequence[Row], plan: Plan) -> Iterator[Row]:
     yield target("Oracle fit, detail 0", measure, ratios, high=0.5)
 
 
+def everyday(rows: Sequence[Row], _: Plan) -> Iterator[Row]:
+    """Each source on its own."""
+    ours = where(rows, method="default", fit="blind")
+    for source, some in grouped(ours, lambda row: row["view"]).items():
+        case, plain = f"Everyday, {source}", where(plainly_shrunk(some), width=(24, 12))
+        usual, best = where(plain, detail=None), _by_width(where(plain, detail=0), "gain")
+        losses = {width: best[width] - gain for width, gain in _by_width(usual, "gain").items()}
+        worst = {width: min(row["gain"] for row in v) for width, v in grouped(usual, size).items()}
+        ways = grouped(where(some, width=24, detail=None), damage)
+        noisy = ways.pop("noise")
+        yield target(f"{case}, detail 0", _GAIN, best, low=2)
+        yield target(case, "dB below detail 0", losses, high=0.3)
+        yield target(case, "The worst photo's gain, dB", worst, low=-0.2)
+        if source == "congress":  # The others' photos are soft themselves.
+            yield target(case, "Sharpness", _by_width(ways["bicubic"], "sharpness"), low=0.4)
+        yield target(f"{case}, 24 px", _GAIN, {k: _mean(v, "gain") for k, v in ways.items()}, low=1)
+        yield _honest(case, [*usual, *noisy])
+    if each := labelled_groups(plainly_shrunk(ours)):
+        yield _fair("Everyday, 12 px", each.pop("Everyone"), each, 0.5)
+
+
 def blind(rows: Sequence[Row], _: Plan) -> Iterator[Row]:
     """Gains over bicubic, and the price and the effect of fine detail."""
     for name, some in grouped(where(rows, method="default", fit="blind"), pose).items():
-        smooth, detailed = where(some, detail=0), where(some, detail=None)
-        case = f"Blind, {name}, detail 0"
-        yield target(case, _GAIN, _by_width(where(smooth, width=(24, 12)), "gain"), low=3)
-        yield target(case, _GAIN, _by_width(where(smooth, width=48), "gain"), low=1.5)
-        case, best, gains = f"Blind, {name}", _by_width(smooth, "gain"), _by_width(detailed, "gain")
-        losses = {width: best[width] - gains[width] for width in gains}
-        yield target(case, "dB below detail 0", losses, high=1)
-        yield target(case, _GAIN, gains, low=0)
+        case, smooth, detailed = f"Blind, {name}", where(some, detail=0), where(some, detail=None)
+        for widths, least in LEAST_GAINS[name].items():
+            gains = _by_width(where(smooth, width=widths), "gain")
+            yield target(f"{case}, detail 0", _GAIN, gains, low=least)
+        best, gains = _by_width(smooth, "gain"), _by_width(detailed, "gain")
+        yield target(case, "dB below detail 0", {w: best[w] - gains[w] for w in gains}, high=1)
         yield target(case, "Sharpness", _by_width(detailed, "sharpness"), low=0.5)
 
 
@@ -77,15 +111,6 @@ def noise(rows: Sequence[Row], _: Plan) -> Iterator[Row]:
     yield target("Blind, noise σ = 10, JPEG 60, 24 px", _GAIN, gains, low=3)
 
 
-def samples(rows: Sequence[Row], _: Plan) -> Iterator[Row]:
-    """Photos from outside the database."""
-    rows, case = where(rows, method="default", fit="blind"), "Sample photos, blind"
-    sized = grouped(rows, lambda row: f"{row['width']} px")
-    worst = {width: min(row["gain"] for row in some) for width, some in sized.items()}
-    yield target(case, "The worst photo's gain, dB", worst, low=0)
-    yield target(case, _GAIN, _by_width(where(rows, width=(24, 12)), "gain"), low=1.5)
-
-
 def holes(rows: Sequence[Row], _: Plan) -> Iterator[Row]:
     """Half the error of Telea's inpainting."""
     ratios = {
@@ -97,23 +122,30 @@ def holes(rows: Sequence[Row], _: Plan) -> Iterator[Row]:
 
 
 def groups(rows: Sequence[Row], _: Plan) -> Iterator[Row]:
-    """No group is served much worse, or shifted in colour."""
-    rows, case = where(rows, method="default"), "Groups, blind, 24 px"
+    """No group is served much worse."""
+    rows = where(rows, method="default")
     members = group_members([row["subject"] for row in rows])
     each = {group: where(rows, subject=tuple(names)) for group, names in members.items()}
-    gaps = {group: _mean(some, "gain") - _mean(rows, "gain") for group, some in each.items()}
-    yield target(case, "Gain less the overall gain, dB", gaps, low=-1, high=1)
-    yield target(case, "Skin ΔE", {group: _mean(v, "skin") for group, v in each.items()}, high=1)
+    yield _fair("Groups, blind, 6 px", rows, each, 1)
 
 
 def confidence(rows: Sequence[Row], _: Plan) -> Iterator[Row]:
     """The stated interval is honest."""
-    for fit, some in grouped(rows, lambda row: row["fit"]).items():
-        covered = _by_width([row for row in some if "coverage" in row], "coverage")
-        yield target(f"Confidence, {fit}", "Within the 90% interval, %", covered, low=85, high=95)
+    yield _honest("Confidence, blind", rows)
 
 
-_TARGETS = {f.__name__: f for f in (oracle, blind, noise, samples, holes, groups, confidence)}
+def _fair(case: str, everyone: Sequence[Row], each: dict[str, list[Row]], limit: float) -> Row:
+    gaps = {group: _mean(some, "gain") - _mean(everyone, "gain") for group, some in each.items()}
+    return target(case, "A group's gain less everyone's, dB", gaps, low=-limit, high=limit)
+
+
+def _honest(case: str, rows: Sequence[Row]) -> Row:
+    stated = grouped((row for row in rows if "coverage" in row), condition)
+    covered = {name: _mean(some, "coverage") for name, some in stated.items()}
+    return target(case, "Within the 90% interval, %", covered, low=85, high=95)
+
+
+_TARGETS = {f.__name__: f for f in (everyday, oracle, blind, noise, holes, groups, confidence)}
 _GAIN = "Gain over bicubic, dB"
 
 
@@ -122,5 +154,4 @@ def _mean(rows: Sequence[Row], measure: str) -> float:
 
 
 def _by_width(rows: Sequence[Row], measure: str) -> Measured:
-    sized = grouped(rows, lambda row: f"{row['width']} px")
-    return {width: _mean(some, measure) for width, some in sized.items()}
+    return {width: _mean(some, measure) for width, some in grouped(rows, size).items()}

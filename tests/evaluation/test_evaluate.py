@@ -128,7 +128,7 @@ def test_a_hole_hides_the_truth(few):
     truth = Truth.of(few, scene)
     hole = truth.measured(scene)
     assert hole.sum() == 60 * 60 and np.ptp(truth.degraded(scene)[hole]) == 0
-    x, y = truth.portrait.fit.points[few.model.eyes[0], :2].astype(int)
+    x, y = truth.fit.points[few.model.eyes[0], :2].astype(int)
     assert hole[y, x] and "002" not in truth.others.subjects
 
 

@@ -22,7 +22,7 @@ def test_an_offset_has_its_closed_form_error_and_no_effect_on_sharpness(offset):
 def test_only_the_mask_counts():
     image = TRUTH.copy()
     image[:8] = 0
-    expected = {"rms": 0, "psnr": 100, "ssim": 1, "sharpness": 1, "skin": 0}
+    expected = {"rms": 0, "psnr": 100, "ssim": 1, "sharpness": 1}
     assert metrics.scores(image, TRUTH, MASK) == pytest.approx(expected)
 
 
