@@ -21,10 +21,10 @@ logger = logging.getLogger(__name__)
 
 FACE_WIDTH_CM = 14.5
 SMALLEST_WIDTH = 4
-SURE = 0.9
-"""The detector passes this score on an upright face, and next to never on anything else."""
+SURE = 0.83
+"""The detector passes this score on most faces, and next to never on anything else."""
 UNAIDED = 2.0
-"""The network's face logit from which it is believed with no detector's word."""
+"""The network's face logit from which it is believed without the detector's word."""
 SHARP = 40
 """From this resolution in pixels on, MediaPipe's landmarks are better than the network's."""
 TILTS = np.exp(1j * np.radians([45, -45, 90, -90, 135, -135, 180]))
@@ -149,7 +149,8 @@ class _Finder:
 
     def look(self, face: Detection) -> Restoration:
         if face not in self.looks:
-            self.looks[face] = self.near(face.head)
+            # The detector finds tilted faces, but calls them upright.
+            self.looks[face] = self.upright_or_tilted([face.head])
         return self.looks[face]
 
     def near(self, *guesses: Placement) -> Restoration:
@@ -189,7 +190,9 @@ class _Finder:
             raise UnfittedPhoto.because(self.photo, reason)
 
         def confirm(face: Detection) -> bool:
-            return self._shows(face.head) and (face.score > SURE or self.look(face).face_logit > 0)
+            return self._shows(face.head) and (
+                face.score > SURE or self.look(face).face_logit > UNAIDED
+            )
 
         detected = detector().detect(self.photo.samples, confirm, thorough=thorough)
         if not (faces := detected or self.head_crop()):
