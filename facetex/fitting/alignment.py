@@ -26,8 +26,9 @@ LEAST_SIGMA_CM, VAGUENESS, SHIFT = 0.05, 5.0, 0.5
 """Landmarks err together: each counts as this many times the sigma off, and all shift at once."""
 TURN, IDENTITY, EXPRESSION, BEND = 0.15, 0.7, 0.4 * EXPRESSION_SPREAD, 0.5
 """How far the pixels may move the pose in radians, the coefficients, and the residual's."""
-ROUNDS = (0.06, 0.1, 0.2, 0.4), (2, 3, 5, 7)
-"""Sigmas in centimetres, and how many rounds each needs."""
+MOST_ROUNDS, STILL_CM, UNEXPLAINED = 4, 0.02, 3.5
+"""Alignment ends once the face moves by less than this, or if the examples leave this many times
+the usual misfit: they will then count for too little to be worth it."""
 CELLS_ACROSS = 44
 
 
@@ -45,7 +46,7 @@ def align(view: View, database: Database, *, shared: bool = False) -> Fit:
     step = np.zeros(len(root) + start.residual.size, np.float32)
     dual, outlier_scale = np.zeros_like(working.image), np.zeros(working.usable.shape, np.float32)
     weights = np.zeros((evidence.windows.shape[1], evidence.features.shape[2]), np.float32)
-    for round_ in range(round(np.interp(sigma, *ROUNDS))):
+    for round_ in range(MOST_ROUNDS):
         if round_:
             evidence = gather_evidence(working, database)
         motion = _motion(evidence, texture_from(evidence, weights, database, coarse=True), root)
@@ -56,6 +57,7 @@ def align(view: View, database: Database, *, shared: bool = False) -> Fit:
         )
         (weights,) = solve_weights([evidence], database, motion)
         step = motion.backward(evidence.dual)
+        misfit = evidence.mean_excess
         evidence.reweigh()
         dual, outlier_scale = (
             evidence.on_grid(evidence.dual),
@@ -64,7 +66,10 @@ def align(view: View, database: Database, *, shared: bool = False) -> Fit:
         fit = start.stepped(root @ step[: len(root)])
         residual = start.residual + bend * step[len(root) :].reshape(2, -1).T
         fit = replace(fit, expression=fit.expression.clip(-0.15, 1), residual=residual)
+        moves = (fit.points - working.fit.points)[fit.model.face, :2] / fit.camera.scale
         working = replace(working, fit=fit)
+        if misfit > UNEXPLAINED or np.abs(moves).mean() < STILL_CM:
+            break
     return replace(working.fit, landmark_sigma_cm=start.landmark_sigma_cm / 2).scaled(ratio)
 
 

@@ -112,6 +112,11 @@ class Evidence:
         """The squared misfit that the last solution left, over the usual. ``(n,)``."""
         return ((self._misfit_of(self.dual) / CHANNELS) ** 2).sum(axis=1) / self.misfit**2
 
+    @property
+    def mean_excess(self) -> float:
+        """The `excess` over the narrow face."""
+        return float(np.average(self.excess, weights=self.inner))
+
     def reweigh(self) -> bool:
         """A step of iteratively reweighted least squares; True if it changed the weights much."""
         before, local = self.outlier_scale, blurred(self.on_grid(self.excess), 1.0)[self.index]

@@ -97,7 +97,7 @@ class Posterior(Estimate):
     @property
     def misfit(self) -> np.ndarray:
         evidence = self.solution.evidence[0]
-        excess, usual = evidence.excess, np.average(evidence.excess, weights=evidence.inner)
+        excess, usual = evidence.excess, evidence.mean_excess
         around = blurred(evidence.on_grid(excess - usual), 1.2) + usual
         return (usual * np.sqrt(around.clip(0) + 0.3)).astype(np.float32)
 
