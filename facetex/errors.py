@@ -51,3 +51,16 @@ def logged_warnings() -> Iterator[list[logging.LogRecord]]:
         yield handler.buffer
     finally:
         logger.removeHandler(handler)
+
+
+@contextmanager
+def opencv_memory_errors() -> Iterator[None]:
+    """Raise OpenCV's failures to allocate as `MemoryError`, like everybody else's."""
+    import cv2
+
+    try:
+        yield
+    except cv2.error as error:
+        if error.code == cv2.Error.StsNoMem or "bad_alloc" in str(error):
+            raise MemoryError from error
+        raise

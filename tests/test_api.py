@@ -9,7 +9,7 @@ import pytest
 import facetex as ft
 
 PAGE = (Path(__file__).parents[1] / "docs" / "api.md").read_text("utf-8")
-FOR_TASKS = {"drawn", "others", "points", "redraw", "sigma", "textured"}
+FOR_TASKS = {"drawn", "opacity", "others", "picture", "points", "redraw", "sigma", "textured"}
 """What a task puts a `Face` together from."""
 
 

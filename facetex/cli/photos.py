@@ -7,11 +7,15 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import cv2
-
 import facetex as ft
 from facetex.cli import report
-from facetex.errors import FacetexError, InputError, NoFaceError, logged_warnings
+from facetex.errors import (
+    FacetexError,
+    InputError,
+    NoFaceError,
+    logged_warnings,
+    opencv_memory_errors,
+)
 from facetex.io.export import MESH_SUFFIXES, files_written
 from facetex.io.files import check_output, check_suffix, write_csv
 from facetex.io.images import (
@@ -91,6 +95,7 @@ def _checked(images: list[str], options: dict[str, Any]) -> dict[str, Any]:
     return options
 
 
+@opencv_memory_errors()
 def _apply(
     task: str,
     images: list[str],
@@ -172,10 +177,8 @@ def _process_photo(
                 own["save_mask"] = Path(own["save_mask"]) / f"{target.stem}.png"
             face = _apply(task, [str(photo)], target, load, own)
             rows = list(report.face_rows(face, photo=photo.name, output=target.name))
-        except (InputError, NoFaceError, MemoryError, cv2.error) as error:
-            memory = isinstance(error, MemoryError | cv2.error)
-            if isinstance(error, cv2.error) and error.code != cv2.Error.StsNoMem:
-                raise
+        except (InputError, NoFaceError, MemoryError) as error:
+            memory = isinstance(error, MemoryError)
             reason = "out of memory" if memory else str(error).removeprefix(f"{photo}: ")
             rows = [report.row(photo=photo.name, error=reason)]
     if reason:

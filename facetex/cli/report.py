@@ -30,7 +30,7 @@ def _done(face: Face) -> str:
     if face.frontal:
         return "made a head"
     if face.mask is None:
-        return "enlarged to {1}×{0}".format(*face.image.shape)
+        return "enlarged to {1}×{0}".format(*face.picture.shape)
     x, y, width, height = map(round, face.box)
     share = face.mask[max(y, 0) : y + height, max(x, 0) : x + width].sum() / (width * height)
     replaced = f"replaced {share:.1%} of the box" if share else "replaced nothing"

@@ -9,7 +9,7 @@ from facetex.imaging.resample import shrink
 
 THRESHOLD = 2.8
 """In deviations of the noise: a smaller coefficient is dropped from the pilot."""
-_STRIP, _OVERLAP = 480, 48
+_STRIP, OVERLAP = 480, 48
 """Rows at a time, and those read beyond them: multiples of every block size, so no seam is left."""
 BLOCK, FLATTEST = 16, 0.07
 VISIBLE = 4.5 / 255
@@ -69,8 +69,8 @@ def denoised(image: np.ndarray, noise: float | np.ndarray) -> np.ndarray:
         return image
     result = np.empty(image.shape, np.float32)
     for top in range(0, len(image), _STRIP):
-        above = min(top, _OVERLAP)
-        planes = _decorrelated(image[top - above : top + _STRIP + _OVERLAP])
+        above = min(top, OVERLAP)
+        planes = _decorrelated(image[top - above : top + _STRIP + OVERLAP])
         pilot = (_shrunk(planes, noise, 8) + _shrunk(planes, noise, 16)) / 2
         planes = (_shrunk(planes, noise, 8, pilot) + _shrunk(planes, noise, 24, pilot)) / 2
         kept = planes[:, above : above + _STRIP]

@@ -25,13 +25,11 @@ def to_srgb(samples: np.ndarray, profile: bytes | None) -> np.ndarray:
     return converted.clip(0, 1) if converted.dtype.kind == "f" else converted
 
 
-def patched(
-    native: np.ndarray, where: np.ndarray, srgb: np.ndarray, profile: bytes | None
-) -> np.ndarray:
+def patched(native: np.ndarray, where: np.ndarray, srgb: np.ndarray, profile: bytes) -> np.ndarray:
     """A copy of an image in the space of `profile`, with ``(n, 3)`` sRGB colours put `where`."""
     result = native.copy()
     if len(srgb):
-        result[where] = _transform(srgb[None], _SRGB, profile or _SRGB)[0]
+        result[where] = _transform(srgb[None], _SRGB, profile)[0]
     return result
 
 

@@ -109,9 +109,11 @@ def encode(samples: np.ndarray, suffix: str, profile: bytes | None = None) -> by
     """Grey or RGB, perhaps with alpha, as a file. JPEG and BMP have no alpha, and show white."""
     file, channels = io.BytesIO(), np.atleast_3d(samples).shape[2]
     if suffix == ".png":
-        png = bytes(imagecodecs.png_encode(np.ascontiguousarray(samples), 2, filter=_PNG_FILTER))
+        png = memoryview(
+            imagecodecs.png_encode(np.ascontiguousarray(samples), 2, filter=_PNG_FILTER)
+        )
         chunk = _png_chunk(b"iCCP", b"ICC\0\0" + zlib.compress(profile)) if profile else b""
-        return png[:_PNG_HEADER_BYTES] + chunk + png[_PNG_HEADER_BYTES:]
+        return b"".join([png[:_PNG_HEADER_BYTES], chunk, png[_PNG_HEADER_BYTES:]])
     if suffix in (".tif", ".tiff"):
         tifffile.imwrite(
             file,

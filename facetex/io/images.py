@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 
 from facetex.errors import InputError
+from facetex.imaging.strips import Picture, strips
 from facetex.io import colour, formats
 from facetex.io.files import PathLike, check_suffix, write_file
 from facetex.io.formats import IMAGE_SUFFIXES, PHOTO_SUFFIXES, Encoded, check_size
@@ -178,8 +179,8 @@ def read_mask(source: ImageSource, shape: tuple[int, ...]) -> np.ndarray:
 
 def write_image(
     path: PathLike,
-    image: np.ndarray,
-    alpha: np.ndarray | None = None,
+    image: Picture,
+    alpha: Picture | None = None,
     *,
     source: Photo | None = None,
 ) -> None:
@@ -188,21 +189,25 @@ def write_image(
     An `image` that redoes a `source` of its size is written at that photo's depth and in its colour
     space if the format has both. Pixels that it left alone then keep their stored values exactly.
     """
-    suffix, profile = check_suffix(path, IMAGE_SUFFIXES), None
+    suffix, dtype, profile = check_suffix(path, IMAGE_SUFFIXES), np.dtype(np.uint8), None
     if (
-        source is None
-        or image.shape != source.samples.shape
-        or not formats.holds(suffix, source.samples.dtype)
+        source
+        and image.shape == source.samples.shape
+        and formats.holds(suffix, source.samples.dtype)
     ):
-        samples = to_bytes(image)
-    else:
-        samples = _quantised(image, source.samples.dtype)
-        if source.native is not None and source.native.shape == image.shape:
-            profile = source.profile
-            changed = (samples != source.samples).any(axis=2)
-            samples = colour.patched(source.native, changed, samples[changed], profile)
-    if alpha is not None:
-        samples = np.dstack([samples, _quantised(alpha, samples.dtype)])
+        dtype = source.samples.dtype
+        profile = source.profile if getattr(source.native, "shape", None) == image.shape else None
+    colours = math.prod(image.shape[2:])
+    samples = np.empty((*image.shape[:2], colours + (alpha is not None)), dtype)
+    for rows in strips(image.shape):
+        strip = np.atleast_3d(_quantised(image[rows], dtype))
+        if profile and source and source.native is not None:
+            changed = (strip != source.samples[rows]).any(axis=2)
+            strip = colour.patched(source.native[rows], changed, strip[changed], profile)
+        samples[rows, :, :colours] = strip
+        if alpha is not None:
+            samples[rows, :, colours] = _quantised(alpha[rows], dtype)
+    samples = samples[..., 0] if samples.shape[2] == 1 else samples
     try:
         write_file(path, formats.encode(samples, suffix, profile))
     except formats.Unwritable as error:

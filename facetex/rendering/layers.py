@@ -1,16 +1,19 @@
 """The enlarged photo, and heads laid into it. Nothing here needs the mesh, or Numba."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import cv2
 import numpy as np
 
-from facetex.imaging.denoise import denoised
+from facetex.imaging.denoise import OVERLAP, denoised
 from facetex.imaging.grid import MISS
-from facetex.imaging.resample import blurred, enlarge, greyed, shrink
-from facetex.io.images import Photo
+from facetex.imaging.resample import blurred, greyed, shrink
+from facetex.imaging.strips import Lazy
+from facetex.io.images import Photo, check_output_size
 from facetex.networks.canvas import POINTS, pull_push
 from facetex.networks.restorer import Restoration
 from facetex.rendering.uncertainty import interpolation_sigma
@@ -72,46 +75,87 @@ def photo_noise(photo: Photo, found: Restoration) -> float:
     return noise * (noise > VISIBLE_NOISE and found.pixel == 1)
 
 
-def composed(photo: Photo, layers: Sequence[Layer], scale: float, noise: float = 0) -> np.ndarray:
+def composed(photo: Photo, layers: Sequence[Layer], scale: float, noise: float = 0) -> Lazy:
     """The photo interpolated bicubically, less its noise, under the layers; the first on top."""
-    pixels = photo.pixels
-    if photo.alpha is not None:
-        pixels = pull_push(pixels, photo.opacities > 0)
-    image = enlarge(denoised(pixels, noise), scale)
-    _stack(image, layers, [layer.colours for layer in layers], scale)
-    image.clip(0, 1, out=image)
-    return greyed(image) if photo.grey else image
+    height, width = check_output_size(photo.shape, scale)
+    pastes = _pastes(layers, [layer.colours for layer in layers], scale)
+
+    def draw(top: int, bottom: int) -> np.ndarray:
+        window = _rows_under(photo, top, bottom, scale, OVERLAP if noise else 3)
+        pixels = photo.region(*window)
+        if photo.alpha is not None:
+            pixels = pull_push(pixels, photo.opacity(*window) > 0)
+        strip = _placed(
+            denoised(pixels, noise), scale, (0, window[1] * scale - top), (bottom - top, width)
+        )
+        for paste in pastes:
+            paste(strip, top)
+        strip.clip(0, 1, out=strip)
+        return greyed(strip) if photo.grey else strip
+
+    return Lazy((height, width, 3), draw)
 
 
-def composed_sigma(image: np.ndarray, layers: Sequence[Layer], scale: float) -> np.ndarray:
+def composed_alpha(photo: Photo, scale: float) -> Lazy | None:
+    """The photo's opacity, if it has any, enlarged like its colours."""
+    height, width = check_output_size(photo.shape, scale)
+
+    def draw(top: int, bottom: int) -> np.ndarray:
+        window = _rows_under(photo, top, bottom, scale, 3)
+        corner = 0, window[1] * scale - top
+        return _placed(photo.opacity(*window), scale, corner, (bottom - top, width)).clip(0, 1)
+
+    return None if photo.alpha is None else Lazy((height, width), draw)
+
+
+def composed_sigma(image: Lazy, layers: Sequence[Layer], scale: float) -> np.ndarray:
     """The deviation of the error at each pixel of the `composed` image. Shape ``(H, W)``."""
-    sigma = interpolation_sigma(image, scale)
-    _stack(sigma[..., None], layers, [layer.sigma[..., None] for layer in layers], scale)
+    sigma = interpolation_sigma(image.whole, scale)
+    for paste in _pastes(layers, [layer.sigma[..., None] for layer in layers], scale):
+        paste(sigma[..., None], 0)
     return sigma
 
 
-def _stack(
-    canvas: np.ndarray, layers: Sequence[Layer], values: Sequence[np.ndarray], scale: float
-) -> None:
+def _rows_under(photo: Photo, top: int, bottom: int, scale: float, margin: int) -> tuple[int, ...]:
+    """The photo's window under these rows of the output, from a multiple of the margin."""
+    first = max(0, int(top / scale) // margin - 1) * margin
+    return 0, first, photo.shape[1], min(math.ceil(bottom / scale) + margin, photo.shape[0])
+
+
+def _pastes(
+    layers: Sequence[Layer], values: Sequence[np.ndarray], scale: float
+) -> list[Callable[[np.ndarray, int], None]]:
     """Every head's surroundings first, so that none of them is drawn over another's face."""
-    pairs = list(zip(layers, values, strict=True))[::-1]
-    for layer, value in pairs:
-        _paste(canvas, layer, value, layer.opacity, scale)
-    for layer, value in pairs if len(pairs) > 1 else ():
-        _paste(canvas, layer, value, np.minimum(3 * blurred(layer.face, layer.zoom), 1), scale)
+    steps = [(layer, value, layer.opacity) for layer, value in zip(layers, values, strict=True)][
+        ::-1
+    ]
+    if len(steps) > 1:
+        steps += [
+            (one, value, np.minimum(3 * blurred(one.face, one.zoom), 1)) for one, value, _ in steps
+        ]
+    pastes: list = []
+    for layer, value, opacity in steps:
+        stack, factor = np.dstack([value * opacity[..., None], opacity]), scale / layer.zoom
+        stack = shrink(stack, 1 / factor) if factor < 1 else stack
+        pastes.append(partial(_paste, stack, max(factor, 1), np.multiply(layer.origin, scale)))
+    return pastes
 
 
 def _paste(
-    canvas: np.ndarray, layer: Layer, values: np.ndarray, opacity: np.ndarray, scale: float
+    stack: np.ndarray, factor: float, corner: np.ndarray, strip: np.ndarray, row: int
 ) -> None:
-    stack = np.dstack([values * opacity[..., None], opacity])
-    corner = np.multiply(layer.origin, scale)
-    left, top = corner.astype(int)
-    if (factor := scale / layer.zoom) != 1:
-        stack = shrink(stack, 1 / factor) if factor < 1 else enlarge(stack, factor)
-        shift = np.column_stack([np.eye(2), corner - (left, top)])
-        size = stack.shape[1] + 1, stack.shape[0] + 1
-        stack = cv2.warpAffine(stack, shift, size, None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
-    part = canvas[top : top + stack.shape[0], left : left + stack.shape[1]]
-    stack = stack[: part.shape[0], : part.shape[1]]
-    part[:] = part * (1 - stack[..., -1:]) + stack[..., :-1]
+    """Lay premultiplied values and their opacity over a strip that starts at this row."""
+    corner = corner - (0, row)
+    left, top = np.floor(corner).clip(0).astype(int)
+    right, bottom = np.ceil(corner + np.multiply(stack.shape[1::-1], factor)).clip(0).astype(int)
+    if (part := strip[top:bottom, left:right]).size:
+        stack = _placed(stack, factor, corner - (left, top), part.shape)
+        part *= 1 - stack[..., -1:]
+        part += stack[..., :-1]
+
+
+def _placed(image: np.ndarray, factor: float, corner: Any, shape: tuple[int, ...]) -> np.ndarray:
+    """An image enlarged bicubically, with its corner at this place of a picture of this shape."""
+    matrix = np.column_stack([factor * np.eye(2), np.add(corner, (factor - 1) / 2)])
+    size = shape[1], shape[0]
+    return cv2.warpAffine(image, matrix, size, None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)

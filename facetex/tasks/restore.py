@@ -109,7 +109,7 @@ def restore(
         write_image(save_mask, np.asarray(faces[0].mask))
 
     def restored(one: Face) -> RestoredFace:
-        parts = {name: getattr(one, name) for name in ("image", "alpha", "mask", "textured")}
+        parts = {name: getattr(one, name) for name in ("picture", "opacity", "mask", "textured")}
         match = lambda: _matches(blank, hole, one.fit, bank())  # noqa: E731
         return RestoredFace(photos=(photo,), method=method, noise=noise, match=match, **parts)
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from facetex.errors import InputError, check_whole
+from facetex.imaging.strips import Picture, whole
 from facetex.inference.estimate import ONLY_DEFAULT, Estimate
 from facetex.io.export import MESH_SUFFIXES
 from facetex.io.files import PathLike, check_output, check_suffix
@@ -34,7 +35,7 @@ class Face:
 
     Attributes
     ----------
-    image, alpha : the result, float32 RGB, and its opacity if the input had transparency.
+    picture, opacity : `image` and `alpha`, perhaps not yet drawn. `save` draws them by strips.
     photos : the inputs.
     mask : in the first photo, the pixels that were replaced, if the task replaces any.
     frontal : whether the picture is the head from the front, and not the first photo redone.
@@ -44,10 +45,10 @@ class Face:
     redraw : makes the result again, with a change to every person's estimate.
     """
 
-    image: np.ndarray
+    picture: Picture
     photos: tuple[Photo, ...]
     method: str = "default"
-    alpha: np.ndarray | None = None
+    opacity: Picture | None = None
     mask: np.ndarray | None = None
     frontal: bool = False
     textured: TexturedHead | None = None
@@ -69,7 +70,7 @@ class Face:
         return replace(first, others=tuple(others), redraw=redraw)
 
     def __repr__(self) -> str:
-        height, width = self.image.shape[:2]
+        height, width = self.picture.shape[:2]
         source = f", from {self.fit!r}" if self.textured else ""
         people = f", {len(self.people)} people" if self.others else ""
         return f"Face({width}×{height}, method {self.method}{source}{people})"
@@ -78,6 +79,16 @@ class Face:
         from facetex.widgets.display import face_bundle
 
         return face_bundle(self)
+
+    @property
+    def image(self) -> np.ndarray:
+        """The result, float32 RGB. ``(H, W, 3)``."""
+        return whole(self.picture)
+
+    @property
+    def alpha(self) -> np.ndarray | None:
+        """The result's opacity, if the input had transparency. ``(H, W)``."""
+        return None if self.opacity is None else whole(self.opacity)
 
     @cached_property
     def people(self) -> list[Face]:
@@ -194,7 +205,7 @@ class Face:
         check_output(path, [photo.name for photo in self.photos])
         suffix = check_suffix(path, (*IMAGE_SUFFIXES, *MESH_SUFFIXES, ".fit"))
         if suffix in IMAGE_SUFFIXES:
-            write_image(path, self.image, self.alpha, source=self.photos[0])
+            write_image(path, self.picture, self.opacity, source=self.photos[0])
         elif suffix in MESH_SUFFIXES:
             from facetex.rendering.export import export_head
 

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 from facetex.errors import InputError
 from facetex.fitting.faces import find_landmarks, restoration_at
-from facetex.imaging.resample import enlarge
 from facetex.inference.estimate import Estimate
 from facetex.io.files import PathLike
 from facetex.io.images import ImageSource, Photo, check_output_size, read_photos
@@ -18,6 +17,7 @@ from facetex.networks.restorer import Restoration
 from facetex.rendering.layers import (
     Layer,
     composed,
+    composed_alpha,
     composed_sigma,
     network_layer,
     photo_noise,
@@ -141,6 +141,6 @@ def _picture(
     photo = photos[0]
     layers = [*sorted(layers, key=lambda layer: layer.depth), *unpixelated(photo, found)]
     image = composed(photo, layers, scale, photo_noise(photo, found) if found else 0)
-    alpha = None if photo.alpha is None else enlarge(photo.opacities, scale).clip(0, 1)
+    alpha = composed_alpha(photo, scale)
     sigma = partial(composed_sigma, image, layers, scale) if known else None
     return partial(Face, image, photos, method, alpha, sigma=sigma)

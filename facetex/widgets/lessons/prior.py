@@ -135,4 +135,4 @@ def _panel(database: Database, photo: str | None, width: int, **more: Any) -> Pa
 def _placed(trial: Trial, layer: Any, colours: np.ndarray) -> np.ndarray:
     """Colours on the layer's crop, in the whole picture."""
     layers = [replace(layer, colours=colours.astype(np.float32))]
-    return trial.whole(composed(read_photo(trial.small), layers, trial.factor))
+    return trial.whole(composed(read_photo(trial.small), layers, trial.factor).whole)

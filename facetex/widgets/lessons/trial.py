@@ -81,7 +81,7 @@ class Trial:
     def wearing(self, texture: np.ndarray) -> np.ndarray:
         """The enlarged input with a texture on its face, as the paper method draws it."""
         layer = rendered(self.view, texture, zoom_for(self.view.fit.width, self.factor))
-        return self.whole(composed(read_photo(self.small), [layer], self.factor))
+        return self.whole(composed(read_photo(self.small), [layer], self.factor).whole)
 
     def fit(self, kind: str = "oracle") -> Any:
         """The fit on the input that the protocol gives; None leaves the method to find its own."""
