@@ -72,7 +72,7 @@ RECIPES = {
             "face": 0.005,
             "quality": 0.0025,
         },
-        15_000,
+        13_000,
         {},
     ),
     "segmenter": Recipe(
