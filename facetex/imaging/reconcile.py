@@ -22,9 +22,29 @@ def reconcile(picture: np.ndarray, small: np.ndarray, usable: np.ndarray | float
 
 def unobserved(change: np.ndarray, pixel: float) -> np.ndarray:
     """The part of a change to a picture that box averages of this size do not show."""
-    size = [max(1, round(side / pixel)) for side in change.shape[1::-1]]
+    size = _shrunk_size(change, pixel)
     for _ in range(ROUNDS if pixel > 1 else 1):
         seen = cv2.resize(change, size, interpolation=cv2.INTER_AREA)
         back = cv2.resize(seen, change.shape[1::-1], interpolation=cv2.INTER_CUBIC)
         change = change - (RELAXATION if pixel > 1 else 1) * back
     return change
+
+
+def without_ringing(picture: np.ndarray, pixel: float, slack: np.ndarray) -> np.ndarray:
+    """Kept within ``slack`` of the range of the box averages around, and with the same averages.
+
+    An edge within that range can have no bright rim.
+    """
+    size, square = picture.shape[1::-1], np.ones((3, 3), np.uint8)
+    small = cv2.resize(picture, _shrunk_size(picture, pixel), interpolation=cv2.INTER_AREA)
+    low, high = (cv2.resize(bound(small, square), size) for bound in (cv2.erode, cv2.dilate))
+    low, high = low - slack[..., None], high + slack[..., None]
+    for _ in range(ROUNDS):
+        picture = picture.clip(low, high)
+        miss = small - cv2.resize(picture, small.shape[1::-1], interpolation=cv2.INTER_AREA)
+        picture += cv2.resize(RELAXATION * miss, size, interpolation=cv2.INTER_CUBIC)
+    return picture.clip(low, high, out=picture)
+
+
+def _shrunk_size(picture: np.ndarray, pixel: float) -> list[int]:
+    return [max(1, round(side / pixel)) for side in picture.shape[1::-1]]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from facetex.imaging.denoise import OVERLAP, denoised
 from facetex.imaging.grid import MISS
+from facetex.imaging.reconcile import without_ringing
 from facetex.imaging.resample import blurred, greyed, shrink
 from facetex.imaging.strips import Lazy
 from facetex.io.images import Photo, check_output_size
@@ -20,6 +21,7 @@ from facetex.rendering.uncertainty import interpolation_sigma
 
 FINEST_WIDTH = 400
 """Neither the network nor the examples hold more than a face of this many pixels does."""
+RINGING = 0.004
 VISIBLE_NOISE = 2.5 / 255
 MEDIAN_TO_SIGMA = 1.48
 
@@ -58,6 +60,13 @@ def network_layer(
     # A head that is partly hidden has vaguer landmarks than the one that hides it.
     depth = float(found.point_sigma[POINTS].mean()) / found.head.width
     return Layer(colours, np.minimum(8 * opacity, 1), face, sigma, origin, zoom, depth)
+
+
+def finished(layer: Layer, pixel: float) -> Layer:
+    """With no ringing beside the face, where the photo resolves one ``pixel`` in so many."""
+    if (pixel := pixel * layer.zoom) == 1:
+        return layer
+    return replace(layer, colours=without_ringing(layer.colours, pixel, RINGING + layer.face**4))
 
 
 def unpixelated(photo: Photo, found: Restoration | None) -> list[Layer]:

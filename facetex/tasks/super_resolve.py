@@ -19,6 +19,7 @@ from facetex.rendering.layers import (
     composed,
     composed_alpha,
     composed_sigma,
+    finished,
     network_layer,
     photo_noise,
     unpixelated,
@@ -139,6 +140,7 @@ def _picture(
 ) -> Callable[..., Face]:
     """What all the people in a photo share: the picture, and its error if that is ``known``."""
     photo = photos[0]
+    layers = [finished(layer, found.pixel) for layer in layers] if found else layers
     layers = [*sorted(layers, key=lambda layer: layer.depth), *unpixelated(photo, found)]
     image = composed(photo, layers, scale, photo_noise(photo, found) if found else 0)
     alpha = composed_alpha(photo, scale)
