@@ -1,12 +1,14 @@
 """Ten iterations of belief propagation, beside R and PGMax.
 
-PGMax needs an environment with an old JAX: ``pip install jax==0.4.30 jaxlib==0.4.30``, then
-``pip install --no-deps pgmax``.
+PGMax needs an old JAX, so the benchmark makes it an environment of its own, in `data/work/pgmax`.
 """
 
-import time
-from collections.abc import Callable, Iterator
+import subprocess
+import sys
+from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from scipy.spatial.distance import pdist
@@ -15,16 +17,20 @@ from benchmarks.harness import (
     EDGES,
     LABELS,
     PATCHES,
+    WORK,
     Row,
+    Unavailable,
     peak_memory,
-    peer,
     read_tables,
     side_by_side,
-    timed,
 )
 from facetex.inference.belief import energy, min_sum
 
 Problem = tuple[np.ndarray, np.ndarray, np.ndarray]
+PACKAGES = (
+    ("jax==0.4.30", "jaxlib==0.4.30", "numba", "typing-extensions"),
+    ("--no-deps", "pgmax==0.6.1"),  # It asks for TensorFlow, which it does not use.
+)
 
 
 def rows() -> Iterator[Row]:
@@ -32,20 +38,17 @@ def rows() -> Iterator[Row]:
     edges = patch_graph(rng)
     for name, costs in ("random", random_costs), ("texture", texture_costs):
         problem = costs(rng, edges)
-        work, solve = f"Belief propagation, {name} costs", partial(min_sum, *problem)
+        work, solve = f"{name.capitalize()} costs", partial(min_sum, *problem)
         ours, reading = side_by_side(solve, read_tables)
         yield Row(work, ours, "R", reading, at_most=1.5, peak_bytes=peak_memory(solve))
-    if peer("pgmax") is None:
-        yield Row(work, ours, "PGMax", faster=300)
+    try:
+        labels, whole, again = by_pgmax(problem)
+    except Unavailable as error:
+        yield Row(work, ours, "PGMax", faster=300, note=str(error))
         return
-    found, start = solve().energy, time.perf_counter()
-    run = pgmax_solver(*problem)
-    theirs = energy(*problem, run())
-    whole, note = time.perf_counter() - start, f"energy {found:.1f} against {theirs:.1f}"
-    for beside, seconds in (
-        ("PGMax, with its set-up", whole),
-        ("PGMax, iterations only", timed(run)),
-    ):
+    found, theirs = solve().energy, energy(*problem, labels)
+    note = f"energy {found:.1f} against {theirs:.1f}"
+    for beside, seconds in ("PGMax, with its set-up", whole), ("PGMax, iterations only", again):
         yield Row(work, ours, beside, seconds, faster=300, correct=found <= theirs, note=note)
 
 
@@ -71,23 +74,22 @@ def texture_costs(rng: np.random.Generator, edges: np.ndarray) -> Problem:
     return unary, edges, pairwise / 2
 
 
-def pgmax_solver(
-    unary: np.ndarray, edges: np.ndarray, pairwise: np.ndarray
-) -> Callable[[], np.ndarray]:
-    """Ten max-product iterations with PGMax's default damping, on a graph built beforehand."""
-    from pgmax import fgraph, fgroup, infer, vgroup
+def by_pgmax(problem: Problem) -> tuple[np.ndarray, float, float]:
+    """PGMax's labels, and its seconds with its set-up and without."""
+    with TemporaryDirectory() as folder:
+        np.savez(path := Path(folder, "problem.npz"), *problem)
+        script = Path(__file__).with_name("max_product.py")
+        subprocess.run([environment(WORK / "pgmax"), "-I", script, path], check=True)
+        with np.load(path) as answer:
+            return answer["labels"], float(answer["whole"]), float(answer["again"])
 
-    nodes = vgroup.NDVarArray(num_states=unary.shape[1], shape=(len(unary),))
-    graph = fgraph.FactorGraph(variable_groups=nodes)
-    pairs = [[nodes[m], nodes[n]] for m, n in edges.tolist()]
-    graph.add_factors(
-        fgroup.PairwiseFactorGroup(variables_for_factors=pairs, log_potential_matrix=-pairwise)
-    )
-    solver = infer.build_inferer(graph.bp_state, backend="bp")
-    start = solver.init(evidence_updates={nodes: -unary})
 
-    def run() -> np.ndarray:
-        beliefs = solver.get_beliefs(solver.run(start, num_iters=10, temperature=0.0))
-        return np.asarray(infer.decode_map_states(beliefs)[nodes])
-
-    return run
+def environment(folder: Path) -> Path:
+    """The Python of an environment with PGMax, which is made on first use."""
+    python = folder / "bin" / "python"
+    if not any(folder.glob("lib/*/site-packages/pgmax")):
+        installs = ([python, "-m", "pip", "install", "--quiet", *names] for names in PACKAGES)
+        for command in [sys.executable, "-m", "venv", folder], *installs:
+            if subprocess.call(command, stdout=subprocess.DEVNULL):
+                raise Unavailable("PGMax could not be installed")
+    return python

@@ -22,7 +22,7 @@ from facetex.fitting.faces import find_landmarks
 from facetex.io.images import read_photo
 from facetex.threads import THREADS
 
-SUBJECTS = 4
+SUBJECTS = 2
 
 
 def rows() -> Iterator[Row]:

@@ -1,7 +1,7 @@
 """One solve at 12 px. Two subjects are left out, and nine in ten of the larger database's examples
 are seeded blends of two of the others, which keep the examples' mean and covariance but show no new
 person. The memory includes the examples themselves. The error is the RMS over the narrow face, with
-the oracle fit, averaged over three views of each of the two.
+the oracle fit, averaged over two views of each of the two.
 """
 
 from collections.abc import Iterator
@@ -11,16 +11,17 @@ from itertools import product
 
 import numpy as np
 
+import facetex as ft
 from benchmarks.harness import Cost, Row, cost
 from benchmarks.inputs import database, photo
-from benchmarks.solve import METHODS, WIDTHS, enlarged, solve
+from benchmarks.solve import METHODS, WIDTHS, solve
 from facetex.database.database import Database, Entry
 from facetex.datasets.portraits import FACE_WIDTH
 from facetex.evaluation.metrics import rms
 from facetex.evaluation.protocol import split
 
 TIMES, BLOCK = 10, 4096
-VIEWS = ("front", "left", "right")
+VIEWS = ("front", "left")
 
 
 def rows() -> Iterator[Row]:
@@ -29,7 +30,7 @@ def rows() -> Iterator[Row]:
     many = multiplied(few, TIMES)
     for method in METHODS:
         errors = [error(one, method, tested) for one in (many, few)]
-        yield held(many, method).dilate(
+        yield held(many, method).grown(
             f"{len(many):,} examples, {method}",
             f"{len(few)} examples",
             held(few, method),
@@ -81,5 +82,7 @@ def error(database: Database, method: str, subjects: list[str]) -> float:
     errors = []
     for view, who in product(VIEWS, subjects):
         truth, tiny = photo(FACE_WIDTH, view, who), photo(WIDTHS[0], view, who)
-        errors.append(rms(enlarged(tiny, database, method), truth.image, truth.mask))
+        scale = FACE_WIDTH / WIDTHS[0]
+        face = ft.super_resolve(tiny.image, database, scale=scale, method=method, fit=tiny.fit)
+        errors.append(rms(face.image, truth.image, truth.mask))
     return float(np.mean(errors))

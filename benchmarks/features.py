@@ -1,113 +1,79 @@
-"""All three do the same work, from photo files to an output file, finding the face included.
-`super_resolve` enlarges the 12 px face 16 times and redraws the large one at its own size,
-`complete` removes glasses, `reconstruct` writes a GLB from three views, and `restore` removes a
-box. Papermill runs a notebook that makes that one call and displays the result; the shipped
-notebooks are timed with their sliders. A large face may cost as many times more as it has pixels.
+"""Both do the same work, from photo files to an output file, finding the face included. A command
+also starts Python and loads the database and the networks. Papermill starts Jupyter too, which
+costs every feature alike; its notebook makes the one call and displays the result.
 """
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import nbformat
 from nbformat.v4 import new_code_cell, new_notebook
 
 import facetex as ft
-from benchmarks.harness import Cost, Row, peak_memory, python, read_tables, side_by_side
-from benchmarks.inputs import database, others, photo, saved, subject
-from facetex.datasets.occluders import occluded
-from facetex.datasets.portraits import Portrait
+from benchmarks.harness import Cost, Row, python, side_by_side
+from benchmarks.inputs import database, everyday, photo, saved
 
-TINY, SMALL, LARGE = 12, 200, 600
-PARAMETERS = ("task", "images", "database", "subject", "options", "output")
 CELLS = (
-    "\n".join(f"{name} = None" for name in PARAMETERS),
+    "task = images = database = options = output = None",
     "import facetex as ft",
-    "face = getattr(ft, task)(images, ft.load_database(database).without(subject), **options)",
+    "face = getattr(ft, task)(images, database, **options)",
     "face.save(output)\nface",
 )
 
 
 @dataclass(frozen=True)
-class Feature:
-    """A function of the package, and what its photos and its output are."""
+class Job:
+    """A function of the package, with its photos' files, its options and its output."""
 
-    name: str
-    small: int = SMALL
-    views: tuple[str, ...] = ("front",)
-    clutter: str | None = None
-    suffix: str = ".png"
+    task: str
+    paths: list[str]
+    options: dict[str, Any]
+    output: Path
 
-    def portraits(self, width: int) -> Iterator[Portrait]:
-        for view in self.views:
-            one = photo(width, view)
-            if self.clutter:
-                one = replace(one, image=occluded(one.image, one.fit, self.clutter)[0])
-            yield one
+    @property
+    def images(self) -> str | list[str]:
+        return self.paths if len(self.paths) > 1 else self.paths[0]
 
-    def options(self, width: int) -> dict[str, object]:
-        return {"scale": 16 if width == TINY else 1} if self.name == "super_resolve" else {}
+    def function(self) -> None:
+        getattr(ft, self.task)(self.images, database(), **self.options).save(self.output)
 
+    def command(self) -> Cost:
+        options = self.options | {"database": database().name, "output": self.output}
+        arguments = [f"--{name}={value}" for name, value in options.items()]
+        return python("-m", "facetex", self.task.replace("_", "-"), *self.paths, *arguments)
 
-FEATURES = (
-    Feature("super_resolve", small=TINY),
-    Feature("complete", clutter="glasses"),
-    Feature("reconstruct", views=("front", "left", "right"), suffix=".glb"),
-    Feature("restore", clutter="box"),
-)
+    def notebook(self) -> Cost:
+        cells, path = list(map(new_code_cell, CELLS)), self.output.with_name("call.ipynb")
+        cells[0].metadata.tags = ["parameters"]
+        nbformat.write(new_notebook(cells=cells), path)
+        values = {name: getattr(self, name) for name in ("task", "images", "options")}
+        values |= {"database": database().name, "output": str(self.output)}
+        options = "-k", "python3", "-l", "python", "-y", json.dumps(values)
+        return python("-m", "papermill", path, path.with_stem("run"), *options)
 
 
 def rows() -> Iterator[Row]:
-    for feature in FEATURES:
-        small = None
-        for width in feature.small, LARGE:
-            with TemporaryDirectory() as folder:
-                job = Job(feature, width, Path(folder))
-                work, called = f"`{feature.name}`, {width:,} px", job.function(1 if small else 2)
-                if small is None:
-                    small = called
-                    yield called.row(f"{work}: function", "R", side_by_side(read_tables)[0])
-                else:
-                    pixels = round((width / feature.small) ** 2)
-                    yield called.dilate(f"{work}: function", f"{feature.small} px", small, pixels)
-                for name, run in ("command", job.command), ("papermill", job.notebook):
-                    yield run().row(f"{work}: {name}", "the function", called.seconds)
-
-
-class Job:
-    """A feature on photos of one size, which are saved in a folder."""
-
-    def __init__(self, feature: Feature, width: int, folder: Path) -> None:
-        self.task, self.folder = feature.name, folder
-        self.output = str(folder / f"result{feature.suffix}")
-        self.paths, landmarks, self.arguments = saved(folder, *feature.portraits(width))
-        self.arguments += [f"--{name}={value}" for name, value in feature.options(width).items()]
-        several = len(self.paths) > 1
-        self.images, self.options = self.paths if several else self.paths[0], feature.options(width)
-        if landmarks:
-            self.options["landmarks"] = landmarks if several else landmarks[0]
-
-    def function(self, repeats: int) -> Cost:
-        """Timed apart from the tracing of its memory, which the other two do not bear."""
-        call = partial(getattr(ft, self.task), self.images, others(), **self.options)
-
-        def work() -> None:
-            call().save(self.output)
-
-        return Cost(side_by_side(work, repeats=repeats)[0], peak_memory(work))
-
-    def command(self) -> Cost:
-        name = self.task.replace("_", "-")
-        return python("-m", "facetex", name, *self.paths, *self.arguments, "-o", self.output)
-
-    def notebook(self) -> Cost:
-        cells, path = list(map(new_code_cell, CELLS)), self.folder / "call.ipynb"
-        cells[0].metadata.tags = ["parameters"]
-        nbformat.write(new_notebook(cells=cells), path)
-        values = {name: getattr(self, name) for name in ("task", "images", "options", "output")}
-        values |= {"database": database().name, "subject": subject()}
-        options = "-k", "python3", "-l", "python", "-y", json.dumps(values)
-        return python("-m", "papermill", path, self.folder / "run.ipynb", *options)
+    views = [photo(200, view).image for view in ("front", "left", "right")]
+    features = {
+        "`super-resolve`, 12 px": ("super_resolve", [everyday(12)], {"scale": 16}),
+        "`super-resolve --method paper`": (
+            "super_resolve",
+            [everyday(12)],
+            {"scale": 16, "method": "paper"},
+        ),
+        "`complete`, glasses at 200 px": ("complete", [everyday(200, 0, "glasses")], {}),
+        "`restore`, a box at 200 px": ("restore", [everyday(200, 0, "box")], {}),
+        "`reconstruct`, three portraits at 200 px to a GLB": ("reconstruct", views, {}),
+    }
+    for index, (work, (task, images, options)) in enumerate(features.items()):
+        with TemporaryDirectory() as name:
+            output = Path(name, "result.glb" if task == "reconstruct" else "result.png")
+            job = Job(task, saved(output.parent, *images), options, output)
+            (called,) = side_by_side(job.function, repeats=2)
+            yield job.command().row(work, "the function", called)
+            if index == 0:
+                yield job.notebook().row("The same through papermill", "the function", called)

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -23,10 +23,9 @@ import psutil
 from facetex.head.model import HeadModel
 from facetex.threads import THREADS
 
-HEADER = (
-    "| Work | Time | Peak memory | Beside | Its time | Ratio | Target | Met | Note |\n"
-    "|---|--:|--:|---|--:|---|---|---|---|"
-)
+ROOT = Path(__file__).parents[1]
+WORK = ROOT / "data" / "work"
+COLUMNS = ("Work", "Time", "Peak memory", "Beside", "Its time", "Ratio", "Target", "Met", "Note")
 PATCHES, EDGES, LABELS = 200, 583, 175
 _LAUNCHER = """
 import resource, subprocess, sys, time
@@ -38,9 +37,13 @@ sys.exit(status)
 """A child inherits its parent's peak memory, so a small process starts the one that is measured."""
 
 
+class Unavailable(Exception):
+    """A reference cannot be had, for this reason."""
+
+
 @dataclass(frozen=True)
 class Row:
-    """One piece of work beside a reference, whose time is None if it is not installed.
+    """One piece of work beside a reference, whose time is None if it could not be had.
 
     The target is ``at_most`` so many times the reference's time, or ``faster`` by that factor.
     ``correct`` says whether the result was as good as the target asks. Work that cannot run has
@@ -67,8 +70,10 @@ class Row:
             return None
         return bool(self.seconds <= allowed * self.beside_seconds)
 
-    def __str__(self) -> str:
-        theirs, ratio, target = "not installed" if self.beside else "", "", ""
+    @property
+    def cells(self) -> tuple[str, ...]:
+        """The text under each of the `COLUMNS`."""
+        theirs, ratio, target = "not run" if self.beside else "", "", ""
         if self.seconds is not None and self.beside_seconds is not None:
             theirs, share = _duration(self.beside_seconds), self.seconds / self.beside_seconds
             ratio = f"{1 / share:,.1f}× faster" if self.faster else f"{share:.2f}× its time"
@@ -76,8 +81,16 @@ class Row:
             target = f"≥ {self.faster:g}×" if self.faster else f"≤ {self.at_most:g}×"
         peak = "" if self.peak_bytes is None else megabytes(self.peak_bytes)
         met = {True: "yes", False: "**no**", None: ""}[self.met]
-        cells = self.work, _duration(self.seconds), peak, self.beside, theirs, ratio, target, met
-        return f"| {' | '.join([*cells, self.note])} |"
+        seconds = _duration(self.seconds)
+        return self.work, seconds, peak, self.beside, theirs, ratio, target, met, self.note
+
+
+def table(rows: Sequence[Row]) -> str:
+    """The rows in Markdown, less the columns that are empty."""
+    rules = ["--:" if name in ("Time", "Peak memory", "Its time") else "---" for name in COLUMNS]
+    columns = zip(COLUMNS, rules, *(row.cells for row in rows), strict=True)
+    lines = zip(*(column for column in columns if any(column[2:])), strict=True)
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 @dataclass(frozen=True)
@@ -88,11 +101,11 @@ class Cost:
     peak_bytes: int
     output: str = ""
 
-    def row(self, work: str, beside: str, beside_seconds: float, **fields: Any) -> Row:
+    def row(self, work: str, beside: str, beside_seconds: float | None, **fields: Any) -> Row:
         """This cost beside a reference."""
         return Row(work, self.seconds, beside, beside_seconds, peak_bytes=self.peak_bytes, **fields)
 
-    def dilate(
+    def grown(
         self,
         work: str,
         beside: str,
@@ -122,7 +135,7 @@ def megabytes(count: float) -> str:
 def _duration(seconds: float | None) -> str:
     if seconds is None:
         return "not run"
-    return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.1f} ms"
+    return f"{seconds:.2f} s" if seconds >= 0.1 else f"{seconds * 1000:.1f} ms"
 
 
 def timed(work: Callable[[], object]) -> float:

@@ -1,18 +1,20 @@
 """The database and the photos that the benchmarks share."""
 
 from functools import cache
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 import facetex as ft
 from facetex.database.database import Database
+from facetex.datasets.occluders import occluded
 from facetex.datasets.portraits import FACE_WIDTH, Portrait
+from facetex.evaluation import everyday as protocol
 from facetex.evaluation.protocol import split
-from facetex.head.tables import landmark_table
+from facetex.fitting.people import fit_people
 from facetex.imaging.resample import enlarge
-from facetex.io.images import write_image
+from facetex.io.images import read_photo, write_image
 
 NEEDS_DATA = "needs the real data: run `facetex fetch`"
 
@@ -24,7 +26,7 @@ def database() -> Database:
 
 
 def real() -> bool:
-    """Whether there are real photos, and networks to find their faces."""
+    """Whether there are real photos, and a detector to find their faces."""
     return database().name == "london"
 
 
@@ -48,22 +50,36 @@ def photo(width: int, view: str | float = "front", who: str | None = None) -> Po
     return Portrait(truth.subject, ft.degrade(image), truth.fit.scaled(1 / factor))
 
 
-def placed(*portraits: Portrait) -> dict[str, Any]:
-    """The option that says where the faces are: none, unless there are no networks to find them."""
-    if real():
-        return {}
-    table = landmark_table(database().model, 68)
-    return {"landmarks": [(table.points @ one.fit.points)[:, :2] for one in portraits]}
+@cache
+def everyday(width: int, index: int = 0, cover: str | None = None) -> np.ndarray:
+    """An everyday photo of a head, with a face this wide and perhaps a cover drawn on it.
+
+    Without such photos, it is a portrait of one of the database's subjects.
+    """
+    if cover:
+        image = everyday(width, index)
+        return occluded(image, fit_people([read_photo(image)], database())[0][0], cover)[0]
+    if not (real() and protocol.default_folder()):
+        return photo(width, who=split(database())[1][index]).image
+    return protocol.KERNELS["bicubic"](_sharp(index)[1], protocol.FACE_WIDTH / width)
 
 
-def saved(folder: Path, *portraits: Portrait) -> tuple[list[str], list[str], list[str]]:
-    """The portraits as files, any landmarks that they need as files, and a command's options."""
-    photos = [str(folder / f"{index}.png") for index in range(len(portraits))]
-    for path, one in zip(photos, portraits, strict=True):
-        write_image(path, one.image)
-    landmarks = []
-    for index, points in enumerate(placed(*portraits).get("landmarks", ())):
-        landmarks.append(str(folder / f"{index}.txt"))
-        np.savetxt(landmarks[-1], points)
-    options = [f"--database={database().name}", f"--exclude={subject()}"]
-    return photos, landmarks, options + [f"--landmarks={path}" for path in landmarks]
+@cache
+def _sharp(index: int) -> tuple[int, np.ndarray]:
+    """The position and the picture of a usable photo. The folder's sources take turns."""
+    paths = list(
+        chain(*zip(*protocol.sources(Path(str(protocol.default_folder()))).values(), strict=False))
+    )
+    for position in range(_sharp(index - 1)[0] + 1 if index else 0, len(paths)):
+        if head := protocol.placed(paths[position]):
+            return position, protocol.framed(paths[position], head)[0]
+    raise LookupError("too few everyday photos")
+
+
+def saved(folder: Path, *images: np.ndarray) -> list[str]:
+    """The images as new files in a folder."""
+    first = len(list(folder.iterdir()))
+    paths = [str(folder / f"{first + index}.png") for index in range(len(images))]
+    for path, image in zip(paths, images, strict=True):
+        write_image(path, image)
+    return paths

@@ -17,9 +17,8 @@ from facetex.keypoints.store import load_bank
 
 def rows() -> Iterator[Row]:
     database = load_database("auto")
-    training, test = split(database)
-    bank = load_bank(database.only(*training))
-    trial = Trial.of(database, test[0], bank.model)
+    bank = load_bank(database)
+    trial = Trial.of(database, split(database)[1][0], bank.model)
     queries = sift(trial.image[..., 0], trial.mask)[1]
     # OpenCV is faster on floats, so it gets them, converted beforehand.
     floats = queries.astype(np.float32), bank.descriptors.astype(np.float32)

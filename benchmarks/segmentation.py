@@ -1,4 +1,6 @@
-"""The whole segmentation, beside one potpourri3d fast-marching solve for each patch."""
+"""The whole segmentation, beside one potpourri3d fast-marching solve for each patch. A tenth
+of those solves are timed.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -19,8 +21,12 @@ def rows() -> Iterator[Row]:
     theirs = None
     if potpourri3d := peer("potpourri3d"):
         solver = potpourri3d.MeshFastMarchingDistanceSolver(vertices, triangles)
-        centres = run(False).centres.tolist()
-        theirs = sum(timed(partial(solver.compute_distance, [[(c, [])]])) for c in centres)
+        centres = run(False).centres[::10].tolist()
+        theirs = (
+            PATCHES
+            / len(centres)
+            * sum(timed(partial(solver.compute_distance, [[(c, [])]])) for c in centres)
+        )
     for name, symmetric in ("Segmentation", False), ("Symmetric segmentation", True):
         work = partial(run, symmetric)
         yield Row(

@@ -1,7 +1,7 @@
 """The time from moving a slider until its panel is up to date, for every notebook's panels.
 
-It is the kernel's time, encoding included; the browser's drawing is not. Each slider moves to
-stops that it has not been at, and the median counts.
+It is the kernel's time, encoding included; the browser's drawing is not. Each slider moves to three
+stops that it has not been at, and the median counts. A notebook's row gives its slowest slider.
 """
 
 import contextlib
@@ -30,17 +30,22 @@ def rows() -> Iterator[Row]:
 
 
 def notebook_rows(notebook: Path) -> Iterator[Row]:
-    """A row for a notebook at its default parameters, and one for each slider that it keeps."""
+    """A row for the sliders that a notebook keeps, at its default parameters, if it has any."""
     with (
         mock.patch.object(Report, "keep", side_effect=lambda name, shown: shown) as keep,
         contextlib.redirect_stdout(io.StringIO()),
     ):
         seconds = timed(partial(exec, "\n".join(read_notebook(notebook).code), {}))
-    yield Row(f"Notebook {notebook.stem}, every cell, in this process", seconds)
-    for name, panel in (call.args for call in keep.call_args_list):
-        for slider in sliders_of(panel) if isinstance(panel, Panel) else ():
-            work = f"Slider {slider.description}, in {notebook.stem[:2]} {name}"
-            yield Row(work, response(panel, slider), "the aim", AIM, at_most=1)
+    times = [
+        (response(panel, slider), slider.description)
+        for _, panel in (call.args for call in keep.call_args_list)
+        if isinstance(panel, Panel)
+        for slider in sliders_of(panel)
+    ]
+    if times:
+        (slowest, name), quick = max(times), sum(time <= AIM for time, _ in times)
+        note = f"{quick} of {len(times)} in time; all the cells run in {seconds:.1f} s"
+        yield Row(f"{notebook.stem}: {name}", slowest, "the aim", AIM, at_most=1, note=note)
 
 
 def sliders_of(panel: Panel) -> list[widgets.Widget]:

@@ -1,10 +1,13 @@
+import importlib
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from benchmarks import examples, harness
+from benchmarks import examples, harness, release, solve
 from benchmarks.__main__ import TITLES, main
 
 
@@ -16,13 +19,17 @@ from benchmarks.__main__ import TITLES, main
         ({"beside_seconds": 40, "faster": 10, "correct": False}, False, "**no**"),
         ({"beside_seconds": 4, "at_most": 1.5}, True, "0.50× its time"),
         ({"beside_seconds": 1, "at_most": 1.5}, False, "≤ 1.5×"),
-        ({"faster": 10}, None, "not installed"),
+        ({"faster": 10}, None, "not run"),
     ],
 )
 def test_a_row_judges_its_target(fields, met, text):
     row = harness.Row("Work", 2, "Peer", **fields)
-    assert row.met is met and text in str(row)
-    assert str(row).count("|") == harness.HEADER.splitlines()[0].count("|")
+    assert row.met is met and text in harness.table([row])
+
+
+def test_a_table_has_no_empty_column():
+    lines = harness.table([harness.Row("One", 2), harness.Row("Two", 3, note="slow")]).splitlines()
+    assert lines[0] == "| Work | Time | Note |" and lines[-1] == "| Two | 3.00 s | slow |"
 
 
 def test_peak_memory_counts_arrays_that_are_gone_by_the_end():
@@ -35,7 +42,7 @@ def test_a_missing_peer_is_none():
 
 def test_work_that_cannot_run_says_so():
     row = harness.Row("Work", None, at_most=5, note="needs data")
-    assert row.met is None and "not run" in str(row) and "needs data" in str(row)
+    assert row.met is None and "| not run |" in harness.table([row])
 
 
 @pytest.mark.parametrize(
@@ -43,7 +50,7 @@ def test_work_that_cannot_run_says_so():
     [(9, 900, True, True), (11, 900, True, False), (9, 1100, True, False), (9, 900, False, False)],
 )
 def test_growth_bounds_both_time_and_memory(seconds, peak, correct, met):
-    row = harness.Cost(seconds, peak).dilate(
+    row = harness.Cost(seconds, peak).grown(
         "Many", "few", harness.Cost(1, 100), 10, correct=correct
     )
     assert row.met is met
@@ -75,9 +82,43 @@ def test_the_page_is_written_even_if_a_target_is_missed(tmp_path, monkeypatch, s
     monkeypatch.setattr(examples, "rows", lambda: [row])
     assert main(["examples", "--page", str(tmp_path / "speed.md")]) == status
     page = (tmp_path / "speed.md").read_text("utf-8")
-    assert page.startswith("# Speed\n") and page.endswith(f"{harness.HEADER}\n{row}\n")
+    assert page.startswith("# Speed\n") and page.endswith(f"{harness.table([row])}\n")
 
 
-def test_every_benchmark_has_a_title():
+def test_a_failing_table_keeps_its_rows_and_the_other_tables(tmp_path, monkeypatch):
+    def failing():
+        yield harness.Row("Before", 1)
+        raise ZeroDivisionError
+
+    monkeypatch.setattr(examples, "rows", failing)
+    monkeypatch.setattr(solve, "rows", lambda: [harness.Row("After", 1)])
+    assert main(["examples", "solve", "--page", str(tmp_path / "speed.md")]) == 1
+    page = (tmp_path / "speed.md").read_text("utf-8")
+    assert page.index("| Before") < page.index("ZeroDivisionError") < page.index("| After")
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_a_release_is_exported_from_git_or_says_why_not(tmp_path, monkeypatch):
+    monkeypatch.setattr(release, "ROOT", tmp_path)
+    monkeypatch.setattr(release, "WORK", tmp_path / "work")
+    module = tmp_path / "facetex" / "__init__.py"
+    module.parent.mkdir()
+    module.write_text("old")
+    for command in "init", "add .", "-c user.name=A -c user.email=a@example.com commit -m Old":
+        subprocess.run(["git", *command.split()], cwd=tmp_path, check=True, capture_output=True)
+    module.write_text("new")
+
+    exported = release.Release("HEAD").folder()
+    assert (exported / "facetex" / "__init__.py").read_text() == "old"
+    assert release.Release(str(exported)).folder() == exported
+    with pytest.raises(harness.Unavailable, match="not in this checkout"):
+        release.Release("no-such-revision").folder()
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(harness.Unavailable, match="not installed"):
+        release.Release("HEAD").folder()
+
+
+def test_every_benchmark_imports_and_has_a_title():
+    assert all(importlib.import_module(f"benchmarks.{name}").__doc__ for name in TITLES)
     modules = Path(harness.__file__).parent.glob("*.py")
     assert {path.stem for path in modules if "def rows(" in path.read_text("utf-8")} == set(TITLES)
