@@ -184,7 +184,7 @@ def profiles(plan: Plan) -> Iterator[Job]:
 
 
 def completion(plan: Plan) -> Iterator[Job]:
-    """Texture completion and the removal of clutter (the patch paper's section 6.4)."""
+    """Texture completion and the removal of occlusion (the patch paper's section 6.4)."""
     return plan.study("completion")
 
 

@@ -9,7 +9,7 @@ from facetex.head.fit import Fit
 from facetex.imaging import formation
 from facetex.imaging.formation import Observation
 from facetex.imaging.raster import Raster
-from facetex.imaging.resample import blurred, greyed, shrink, spread_inward
+from facetex.imaging.resample import blurred, greyed, pull_push, shrink
 from facetex.io.images import Photo
 from facetex.networks.restorer import Restoration
 
@@ -141,7 +141,7 @@ class View:
         """What lies behind the head's outline, guessed from around it, and that guess's spread."""
         reach = CLEAR * self.fit.landmark_sigma_cm * self.fit.camera.scale
         clear = self.usable & (blurred(shrink(self.raster.mask, self.refinement), reach) < 0.03)
-        moments = spread_inward(np.dstack([self.image, (self.image**2).sum(axis=2)]), clear)
+        moments = pull_push(np.dstack([self.image, (self.image**2).sum(axis=2)]), clear)
         variance = moments[..., 3] - (moments[..., :3] ** 2).sum(axis=2)
         return moments[..., :3], np.sqrt(variance.clip(0))
 

@@ -47,13 +47,15 @@ def blurred(image: np.ndarray, sigma: float) -> np.ndarray:
     return cv2.GaussianBlur(image, (0, 0), sigma, borderType=cv2.BORDER_REFLECT)
 
 
-def spread_inward(image: np.ndarray, known: np.ndarray, sigma: float = 0.8) -> np.ndarray:
-    """At each pixel of ``(H, W, C)``, a mean of the nearest ones, weighted by ``known``."""
-    weight = known.astype(np.float32)[..., None]
-    sums = np.concatenate([image * weight, weight], axis=2)
-    layers = [blurred(sums, sigma), 1e-3 * blurred(sums, 3 * sigma), 1e-6 * sums.mean(axis=(0, 1))]
-    sums = layers[0] + layers[1] + layers[2]
-    return sums[..., :-1] / np.maximum(sums[..., -1:], 1e-20)
+def pull_push(image: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Normalised convolution over a pyramid: each unknown pixel becomes a mean of those near."""
+    weight = known.astype(np.float32)
+    if weight.min() >= 1 or max(weight.shape) == 1:
+        return image
+    share = cv2.pyrDown(weight)
+    coarse = cv2.pyrDown(image * weight[..., None]) / np.maximum(share, 1e-6)[..., None]
+    around = cv2.resize(pull_push(coarse, np.minimum(3 * share, 1)), weight.shape[::-1])
+    return around + weight[..., None] * (image - around)
 
 
 def greyed(image: np.ndarray) -> np.ndarray:

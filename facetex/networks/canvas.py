@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
+from facetex.imaging.resample import pull_push
+
 FACE_WIDTH, ZOOMED_FACE_WIDTH = 96, 160
 """The face's width on the canvas in pixels: for small photos, and for those that show more."""
 STRIDE = 4
@@ -164,17 +166,6 @@ def encode(image: np.ndarray, known: np.ndarray, head: Placement, canvas: Canvas
     zoomed = np.log2(canvas.face_width / FACE_WIDTH)
     cells[..., -6:] = np.log2(4 * fineness), zoomed, np.log(contrast / 0.15), *(3 * mean - 1.5)
     return Encoded(cells, base, np.asarray(contrast))
-
-
-def pull_push(image: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """Normalised convolution over a pyramid: each unknown pixel becomes a mean of those near."""
-    weight = known.astype(np.float32)
-    if weight.min() >= 1 or max(weight.shape) == 1:
-        return image
-    share = cv2.pyrDown(weight)
-    coarse = cv2.pyrDown(image * weight[..., None]) / np.maximum(share, 1e-6)[..., None]
-    around = cv2.resize(pull_push(coarse, np.minimum(3 * share, 1)), weight.shape[::-1])
-    return around + weight[..., None] * (image - around)
 
 
 class Outputs(NamedTuple):

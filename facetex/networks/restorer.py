@@ -13,7 +13,7 @@ from scipy.special import expit
 from facetex.errors import DataError, quiet_opencv
 from facetex.imaging.grid import Grid, find_grid
 from facetex.imaging.reconcile import reconcile
-from facetex.imaging.resample import enlarge, shrink
+from facetex.imaging.resample import enlarge, pull_push, shrink
 from facetex.io.files import PathLike
 from facetex.io.images import Photo
 from facetex.networks.canvas import (
@@ -27,7 +27,6 @@ from facetex.networks.canvas import (
     Placement,
     decode,
     encode,
-    pull_push,
 )
 
 WEIGHTS = Path(__file__).with_name("restorer.onnx")

@@ -6,7 +6,7 @@ import numpy as np
 from facetex.head import regions
 from facetex.head.view import View
 from facetex.imaging.inpaint import inpaint
-from facetex.imaging.resample import LUMINANCE, blurred, spread_inward
+from facetex.imaging.resample import LUMINANCE, blurred, pull_push
 from facetex.networks.restorer import Restoration
 
 BLACK = np.float32(0.06)
@@ -63,7 +63,9 @@ def with_mirrored_detail(view: View, colours: np.ndarray) -> np.ndarray:
     )
     maps = view.paint(np.column_stack([fit.points[:, :2], facing * share])[fit.model.mirror])
     missed = view.image - colours
-    missed = (missed - spread_inward(missed, view.usable, BROAD * scale)) * view.usable[..., None]
+    missed = (missed - blurred(pull_push(missed, view.usable), BROAD * scale)) * view.usable[
+        ..., None
+    ]
     opposite = cv2.remap(missed, maps[..., :2].astype(np.float32), None, cv2.INTER_LINEAR)
     return colours + blurred(maps[..., 2], FINE * scale)[..., None] * opposite
 

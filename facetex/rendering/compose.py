@@ -2,12 +2,11 @@
 
 from functools import lru_cache
 
-import cv2
 import numpy as np
 
 from facetex.head.model import HeadModel
 from facetex.head.view import View
-from facetex.imaging.resample import blurred, shrink, spread_inward
+from facetex.imaging.resample import blurred, pull_push, shrink
 from facetex.inference.prior import near_face
 from facetex.rendering.layers import Layer
 
@@ -30,10 +29,7 @@ def drawn(view: View, texture: np.ndarray, zoom: int) -> tuple[np.ndarray, np.nd
         raster = view.fit.scaled(zoom * finer).raster(shape)
     colours = shrink(raster.finer(model.mesh).paint(texture), finer)
     cover = shrink(raster.mask, finer)
-    step = max(1, round(0.2 * zoom * view.fit.camera.scale))
-    small = [shrink(part, step) for part in (colours, cover)]
-    around = spread_inward(small[0] / np.maximum(small[1], 1e-3)[..., None], small[1])
-    colours += (1 - cover[..., None]) * cv2.resize(around, cover.shape[::-1])
+    colours = pull_push(colours / np.maximum(cover, 1e-3)[..., None], cover)
     return colours, shrink(raster.paint(face_opacity(model) * (1 - view.gape)), finer)
 
 

@@ -10,16 +10,13 @@ from facetex.database.database import Database
 from facetex.database.sampling import backdrop_colours, weighted_layers
 from facetex.head.view import OWN_PIXELS_WIDTH, View
 from facetex.imaging.camera import Camera
-from facetex.imaging.denoise import denoised
-from facetex.imaging.noise import noise_level
+from facetex.imaging.denoise import without_grain
 from facetex.imaging.raster import rasterise
 from facetex.imaging.resample import greyed, shrink
 from facetex.inference.estimate import Estimate
 from facetex.inference.estimators import estimate
 from facetex.io.images import Photo
 from facetex.mesh.stitch import stitch
-
-VISIBLE_NOISE = 4 / 255
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +111,5 @@ class TexturedHead:
 
 
 def _denoised(view: View) -> View:
-    if (noise := noise_level(view.image, view.usable)) < VISIBLE_NOISE:
-        return view
-    return replace(view, image=denoised(view.image * view.usable[..., None], noise).clip(0, 1))
+    image, noise = without_grain(view.image * view.usable[..., None], view.usable)
+    return replace(view, image=image) if noise else view

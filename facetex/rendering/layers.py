@@ -12,10 +12,10 @@ import numpy as np
 from facetex.imaging.denoise import OVERLAP, denoised
 from facetex.imaging.grid import MISS
 from facetex.imaging.reconcile import without_ringing
-from facetex.imaging.resample import blurred, greyed, shrink
+from facetex.imaging.resample import blurred, greyed, pull_push, shrink
 from facetex.imaging.strips import Lazy
 from facetex.io.images import Photo, check_output_size
-from facetex.networks.canvas import POINTS, pull_push
+from facetex.networks.canvas import POINTS
 from facetex.networks.restorer import Restoration
 from facetex.rendering.uncertainty import interpolation_sigma
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from facetex.imaging.noise import noise_level
+from facetex.imaging.denoise import without_grain
 from facetex.imaging.reconcile import reconcile, unobserved
 from facetex.imaging.resample import blurred, degrade, enlarge, shrink
 
@@ -25,14 +25,14 @@ def test_shrinking_by_quarters_equals_averaging_repeated_pixels(quarters):
     np.testing.assert_allclose(shrink(image, quarters / 4), expected, atol=1e-5)
 
 
-@pytest.mark.parametrize("sigma", [4, 10, 25])
+@pytest.mark.parametrize("sigma", [6, 10, 25])
 def test_noise_is_measured_to_within_a_fifth(sigma):
-    level = noise_level(degrade(cloudy(), noise=sigma), EVERYWHERE)
+    level = without_grain(degrade(cloudy(), noise=sigma), EVERYWHERE)[1]
     assert level * 255 == pytest.approx(sigma, rel=0.2)
 
 
 def test_a_clean_image_has_no_noise():
-    assert noise_level(degrade(cloudy()), EVERYWHERE) < 1.5 / 255
+    assert without_grain(degrade(cloudy()), EVERYWHERE)[1] == 0
 
 
 def test_a_reconciled_picture_degrades_to_its_input_and_keeps_its_detail():

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from facetex.networks.canvas import MIRROR, POINTS, Canvas, Placement, encode, pull_push
+from facetex.imaging.resample import pull_push
+from facetex.networks.canvas import MIRROR, POINTS, Canvas, Placement, encode
 
 quickly = settings(max_examples=25, deadline=None, derandomize=True)
 
