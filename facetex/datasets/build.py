@@ -38,6 +38,11 @@ def build_database(
     folder : a sub-folder of views for each subject, or one photo for each; see docs/databases.md.
     add : keep the subjects that ``output`` holds, and compute only those that are new or changed.
     model : "ict", "studio" or a model file. The default is the extended database's, else "ict".
+
+    Returns
+    -------
+    Database
+        As `load_database` opens it from ``output``.
     """
     folder, output = Path(folder), Path(output)
     photos = subjects_in(folder)

@@ -29,10 +29,17 @@ Subjects = str | int | Sequence[str | int] | None
 
 
 def load_database(source: PathLike | Database = "london", exclude: Subjects = ()) -> Database:
-    """The database "london", "studio", or the one in a file, less the subjects to ``exclude``.
+    """Open a database, building a named one on first use.
 
-    "london" is downloaded on first use. "auto" never downloads: it is london if its files are at
-    hand, else the studio.
+    Parameters
+    ----------
+    source : "london", which is downloaded; "studio"; a file; or "auto", which never downloads: it
+        is london if its files are at hand, else the studio.
+    exclude : a subject, or several, to leave out.
+
+    Returns
+    -------
+    Database
     """
     database = source if isinstance(source, Database) else _found(source)
     left_out = [exclude] if isinstance(exclude, str | int) else list(exclude or ())

@@ -39,7 +39,7 @@ class Fit:
     residual : ``(C, 2)``, coefficients of `residual_basis`, along the camera's x and y.
     error : the landmarks' median distance from the linear model, as a share of face width.
     landmark_sigma_cm : how far the features may be from where the fit has them.
-    source : whence the landmarks came: "given", a network's name, or "" if that is not known.
+    source : whence the landmarks came: "given", "mediapipe", "network" or "detector"; else "".
     """
 
     model: HeadModel

@@ -8,31 +8,21 @@ from scipy.special import erf
 from facetex.imaging.resample import blurred
 
 DRAWS = 2
-UNRESOLVED, FINE, LEAST = 0.52, 1.05, 0.0095
-"""An enlargement's error beyond the draws' spread: of contrast at two scales, and a floor."""
+UNRESOLVED, LEAST = 0.52, 0.0095
+"""An interpolation's error: a share of the local contrast, and a floor."""
 FILLED = 2.5
 """A filled hole's error, over the draws' spread."""
 CLOSE = 8 / 255
 """A colour within this of the truth counts as right."""
 
 
-def deviation_of(
-    image: np.ndarray, changes: Iterable[np.ndarray], centimetre: float, pixel: float
-) -> np.ndarray:
-    """The standard deviation of the error at each pixel of a result. Shape ``(H, W)``.
+def deviation_of(changes: Iterable[np.ndarray], centimetre: float) -> np.ndarray:
+    """The Monte Carlo deviation ``(H, W)`` of a picture's error, from draws less their mean.
 
-    ``changes`` are draws from the posterior less its mean; a ``centimetre`` and an input ``pixel``
-    are so many pixels of the result. Draws hold the shape fixed and leave out hair and backdrop,
-    so in an enlargement the result's own contrast counts too.
+    A ``centimetre`` is so many of its pixels.
     """
     spread = np.mean([np.square(change).mean(axis=2) for change in changes], axis=0)
-    if pixel <= 1:
-        return FILLED * np.sqrt(blurred(spread, 0.3 * centimetre))
-    variance = blurred(spread, 0.15 * centimetre) + LEAST**2
-    for weight, sigma in (UNRESOLVED, pixel / 2), (FINE, min(0.15 * centimetre, pixel / 2)):
-        contrast = np.square(image - blurred(image, sigma)).mean(axis=2)
-        variance += weight**2 * blurred(contrast, 1.15 * sigma)
-    return np.sqrt(variance)
+    return FILLED * np.sqrt(blurred(spread, 0.3 * centimetre))
 
 
 def interpolation_sigma(image: np.ndarray, scale: float) -> np.ndarray:

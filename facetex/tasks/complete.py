@@ -78,6 +78,10 @@ def complete(
     -------
     Face
         Its ``mask`` holds the pixels that were replaced.
+
+    References
+    ----------
+    Dessein et al., "Example-Based Modeling of Facial Texture from Deficient Data", ICCV 2015, §6.4.
     """
     options, kinds = checked_options(method, options), checked_kinds(remove)
     if remove is not None and (mask is not None or method in PUBLISHED):

@@ -54,6 +54,15 @@ def reconstruct(
     method : "default", or as published: "paper" (normalised) and "paper-basic".
     landmarks, box, face, fit : where the face is, as in `super_resolve`; an item for each image.
     options : the method's own: ``detail``, ``alpha``, ``iterations``, ``symmetry``, ``seed``...
+
+    Returns
+    -------
+    Face
+        ``save("head.glb")`` writes the head.
+
+    References
+    ----------
+    Dessein et al., "Example-Based Modeling of Facial Texture from Deficient Data", ICCV 2015, §6.2.
     """
     if face == "all":
         raise InputError("reconstruct makes one head: choose a face by its rank, not 'all'")

@@ -85,6 +85,11 @@ def restore(
     -------
     RestoredFace
         Its ``mask`` holds the pixels that were replaced.
+
+    References
+    ----------
+    "Reconstructing a Whole Face Image from a Partially Damaged or Occluded Image by Multiple
+    Matching", attributed to Hwang and Lee, 2007.
     """
     options, photo = _checked(method, kappa=kappa, patch=patch), read_photo(image)
     check_whole("examples", examples, 1, MOST_EXAMPLES)

@@ -172,12 +172,11 @@ class Face:
         """The error's standard deviation ``(H, W)``: ``image ± 1.645·deviation`` is a 90% range."""
         if self.sigma is not None:
             return self.sigma()
-        smooth, pixel = self.with_detail(0), len(self.image) / self.photos[0].shape[0]
-        centimetre = pixel * self.fit.camera.scale
+        smooth, centimetre = self.with_detail(0), self.fit.camera.scale
         if self.frontal:
-            centimetre, pixel = len(self.image) / np.ptp(self.vertices[:, 1]), 1
+            centimetre = len(self.image) / np.ptp(self.vertices[:, 1])
         changes = (other - smooth.image for other in smooth.variations(uncertainty.DRAWS))
-        return uncertainty.deviation_of(self.image, changes, centimetre, pixel)
+        return uncertainty.deviation_of(changes, centimetre)
 
     @property
     def confidence(self) -> np.ndarray:

@@ -61,6 +61,15 @@ def super_resolve(
         a file of them; ``(x, y, width, height)``; a rank by size from 1, or "all"; a finished fit.
     network : other weights than the shipped ones, from `facetex train`.
     options : the method's own: ``detail``, ``alpha``, ``iterations``, ``symmetry``, ``seed``...
+
+    Returns
+    -------
+    Face
+        Its ``image`` is the whole photo, enlarged.
+
+    References
+    ----------
+    Dessein et al., "Example-Based Modeling of Facial Texture from Deficient Data", ICCV 2015, §6.3.
     """
     photos = tuple(read_photos(images))
     check_output_size(photos[0].shape, scale)
