@@ -150,7 +150,7 @@ class Panel:
 
     @cached_property
     def _frame(self) -> widgets.VBox:
-        fitting = f"((100vh - 280px) / {self.rows} - 50px) * 6 / 7"
+        fitting = f"((100vh - 280px) / {self.rows} - 50px) * 6 / 7" if self.columns > 1 else "100%"
         self._grid.layout.grid_template_columns = (
             f"repeat({self.columns}, minmax(0, clamp(130px, {fitting}, {self.size}px)))"
         )

@@ -69,7 +69,7 @@ def downloaded(lab, panel, label):
 
 
 def test_the_head_is_drawn_and_follows_a_slider_a_click_and_a_drag(lab, small_path):
-    panel = lab.run("01", "front_panel", database=str(small_path))
+    panel = lab.run("01", "def fronts", database=str(small_path))
     viewer = drawn_head(lab, panel)
     viewer.scroll_into_view_if_needed()
     box, mouse = viewer.bounding_box(), lab.page.mouse

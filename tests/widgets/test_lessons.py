@@ -80,10 +80,10 @@ def test_the_three_nodes_come_out_as_worked_by_hand(book):
 def test_messages_lower_the_energy_and_one_result_has_one_error(book):
     kept = book("04")
     assert kept["iterations"].metrics["energy"] < kept["iterations"].metrics["greedy_energy"] / 2
-    assert kept["greedy"]["greedy"][2].note == kept["alpha"]["greedy_pictures"][0].note
-    trial = kept["alpha"]["trial"]
-    published = trial.error(trial.solved(trial.fit(), "paper").image)
-    assert kept["alpha"].metrics["rms"] == pytest.approx(published, abs=0.005)
+    panel, trial = kept["alpha"], kept["alpha"]["trial"]
+    published = trial.picture(trial.solved(trial.fit(), "paper").image, "")
+    assert panel["pictures"][1].note == published.note
+    assert panel.set(alpha=0)["pictures"][1].note == kept["greedy"]["greedy"][2].note
 
 
 def test_only_normalised_selection_ignores_the_camera(book):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -65,9 +65,14 @@ class Problem:
 
     def overlap(self, edge: int) -> np.ndarray:
         """Every example's colours on the vertices that two patches share, ``(V, 3, K)``."""
-        stored = stored_overlap(self.trial, edge)
-        colours = self.normalisation.apply(stored) / self.normalisation.deviation[:, None]
-        return colours[..., :FULL_TABLES]
+        colours = self.normalisation.apply(self.stored_overlap(edge))
+        return colours[..., :FULL_TABLES] / self.normalisation.deviation[:, None]
+
+    def stored_overlap(self, edge: int) -> np.ndarray:
+        """The same, as they are stored."""
+        others = self.trial.others
+        rows = sparse.eye_array(others.model.mesh.sample_count, format="csr", dtype="f4")
+        return others.examples.project(rows[others.patches.overlaps[[edge]].indices])
 
     @cached_property
     def owners(self) -> np.ndarray:
@@ -91,13 +96,6 @@ class Problem:
         image = paint.palette(labels)[self.owners] * light[self.trial.frame]
         image[self.owners < 0] = colour(BACKDROP)
         return Picture(image, "Sources", f"{len(np.unique(labels))} used, a colour each")
-
-
-def stored_overlap(trial: Trial, edge: int) -> np.ndarray:
-    """Every example as it is stored on the vertices that two patches share, ``(V, 3, K)``."""
-    others = trial.others
-    rows = sparse.eye_array(others.model.mesh.sample_count, format="csr", dtype="f4")
-    return others.examples.project(rows[others.patches.overlaps[[edge]].indices])
 
 
 def greedy_panel(database: Database, costs: Callable, subject: Any, factor: float) -> Panel:
@@ -229,17 +227,15 @@ def iterations_panel(
 def alpha_panel(
     database: Database, subject: Any, factor: float, alpha: float, symmetry: float
 ) -> Panel:
-    """The greedy choice beside the package's solver at any α."""
+    """The package's solver at any α."""
     panel = _problem_panel(
         database,
         subject,
         factor,
+        columns=3,
         alpha=controls.alpha_slider(alpha),
         symmetry=controls.steps("Symmetry", symmetry, (0, 0.01, 0.1, 1, 10), high=1e6),
         average=controls.switch("Average in overlaps", True),
-    )
-    panel.stage(
-        lambda trial: select_patches([trial.view.observation], trial.others, iterations=0), "greedy"
     )
 
     @panel.stage
@@ -249,16 +245,13 @@ def alpha_panel(
             [trial.view.observation], trial.others, alpha=alpha, symmetry=symmetry
         )
 
-    def shown(title: str, problem: Problem, chosen: Selection, average: bool) -> list[Picture]:
-        cells = sparse.eye_array(len(chosen.unary), format="csr", dtype="f4")
+    @panel.tile
+    def pictures(problem: Problem, selection: Selection, average: bool) -> list[Picture]:
+        labels, cells = selection.labels(), sparse.eye_array(len(selection.unary), format="csr")
         blend = None if average else database.model.mesh.upsampling @ cells[database.patches.owner]
-        return [problem.face(chosen.labels(), title, blend), problem.sources(chosen.labels())]
+        face = problem.face(labels, "The paper method", blend)
+        return [problem.trial.truth_picture(), face, problem.sources(labels)]
 
-    for title, chosen in (("Greedy", "greedy"), ("Belief propagation", "selection")):
-        panel.tile(partial(shown, title), f"{chosen}_pictures", ("problem", chosen, "average"))
-    panel.stage(
-        lambda trial, selection: {"rms": trial.error(trial.wearing(selection.texture()))}, "metrics"
-    )
     return panel
 
 

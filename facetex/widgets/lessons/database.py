@@ -20,42 +20,28 @@ from facetex.widgets import Figure, Head, Panel, PhotoPicker, Picture, Viewer, c
 from facetex.widgets.choice import Choice, joint_keywords
 from facetex.widgets.lessons.trial import Trial
 from facetex.widgets.paint import BLUE, GOLD, GREEN, GREY, ORANGE
-from facetex.widgets.pictures import BACKDROP, INK, colour
+from facetex.widgets.pictures import INK, colour
 
 VIEWS = {"front": "Frontal", "left": "Turned left", "right": "Turned right"}
 NEWCOMER, CLUB = "newcomer", 8
 PAGE, PER_ROW, THUMBNAIL = 32, 8, 76
 
 
-def views_panel(database: Database, subject: str | int | None = None) -> Panel:
-    """A subject's three photos, the fit on each, and what each shows of the texture."""
-    model = database.model
-    panel = _photos_panel(database, subject, rows=2, fit=controls.switch("Show the fit", False))
-    flat = rasterise(
-        (model.uv * (1, -1) + (0, 1)) * 420, model.mesh.triangles, (420, 420), cull=False
-    )
-    flat = flat.finer(model.mesh)
+def views_panel(database: Database, subject: Any) -> Panel:
+    """One of a subject's photos, the fit on it, and what it shows of the texture."""
+    views = {title: index for index, title in enumerate(VIEWS.values())}
+    panel = _photos_panel(database, subject, view=controls.choice("View", 1, views))
 
     @panel.tile
-    def fits(photos: list[Portrait], fit: bool) -> list[Picture]:
+    def fitted(photos: list[Portrait], view: int, sampled: tuple) -> list[Picture]:
+        photo, colours, weight = photos[view], sampled[0][view], sampled[1][view]
+        colours = paint.tinted(colours, weight == 0, GREY, 1)
+        head = Head(database.model.mesh, colours, photo.fit.vertices, 0)
         return [
-            Picture(
-                paint.fitted(one.image, one.fit, 384) if fit else one.image,
-                title,
-                f"fitted yaw {round(one.fit.camera.angles[0])}°",
-            )
-            for one, title in zip(photos, VIEWS.values(), strict=True)
+            Picture(photo.image, "The photo"),
+            Picture(paint.fitted(photo.image, photo.fit), "The fit", repr(photo.fit)),
+            Picture(head, "Its colours", f"{(weight > 0).mean():.0%} of the head; grey is unseen"),
         ]
-
-    @panel.tile
-    def unwrapped(sampled: tuple[np.ndarray, np.ndarray]) -> list[Picture]:
-        pictures = []
-        for colours, weight in zip(*sampled, strict=True):
-            image = flat.paint(paint.tinted(colours, weight == 0, GREY, 1))
-            image[~flat.mask] = colour(BACKDROP)
-            note = f"{(weight > 0).mean():.0%} of the head; grey is unseen"
-            pictures.append(Picture(image, "Sampled, and laid flat", note))
-        return pictures
 
     return panel
 
@@ -92,10 +78,6 @@ def stitching_panel(
     def blended(layers: np.ndarray, weights: np.ndarray, fit: Any) -> Picture:
         """Solving the Poisson system."""
         return Picture(Head(mesh, stitch(layers, weights), fit.vertices, 35), "Its gradients")
-
-    @panel.stage
-    def metrics(weights: np.ndarray) -> dict[str, Any]:
-        return {"seen_frontal": (weights[0] > 0).mean(), "seen_any": weights.any(axis=0).mean()}
 
     return panel
 

@@ -5,15 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from facetex.database.database import Database
 from facetex.imaging.resample import shrink
 from facetex.inference.costs import observation_costs
 from facetex.inference.normalisation import Normalisation
 from facetex.inference.selection import CANDIDATES, FULL_TABLES, Selection, choose
-from facetex.widgets import Panel, Picture, controls, paint
-from facetex.widgets.lessons.belief import Problem
+from facetex.widgets import Panel, Picture, controls
 from facetex.widgets.lessons.formation import lamp_lit, lamp_shading
 from facetex.widgets.lessons.trial import Trial, trial_panel
 
@@ -90,25 +88,5 @@ def camera_panel(
             "Patches that choose the same example as in the untouched photo: "
             "{basic_unchanged:.0%} basic, {normalised_unchanged:.0%} normalised.".format(**metrics)
         )
-
-    return panel
-
-
-def tables_panel(problem: Problem, table: Callable[[int], np.ndarray]) -> Panel:
-    """One edge's ``table``, beside eq. 17 summed as it is written."""
-    edges = problem.trial.others.patches.edges
-    panel = Panel(edge=controls.slider("Edge", 0, 0, len(edges) - 1))
-
-    @panel.tile
-    def compared(edge: int) -> list[Picture]:
-        flat = np.ascontiguousarray(np.concatenate(problem.overlap(edge)).T)
-        direct = cdist(flat, flat, "sqeuclidean")
-        mine, high = table(edge)[: len(flat), : len(flat)], np.percentile(direct, 98) + 1e-30
-        ends = "a pixel for each pair of examples, at patches {} and {}".format(*edges[edge])
-        return [
-            Picture(paint.percent_map(direct / high, 1), "Summed over the overlap", ends),
-            Picture(paint.percent_map(mine / high, 1), "From the sums", "dark: the two fit"),
-            Picture(paint.percent_map(np.abs(mine - direct) / high, 0.01), "The difference"),
-        ]
 
     return panel

@@ -23,30 +23,11 @@ from facetex.widgets.pictures import keyed
 WIDTHS = (12, 16, 24, 48)
 
 
-def priors_panel(database: Database, photo: str | None, width: int) -> Panel:
-    """The truth, the input, and what the examples and the network each make of it."""
-    panel = _panel(
-        database, photo, width, show=controls.choice("Show", "picture", ("picture", "error"))
-    )
-
-    @panel.tile
-    def pictures(trial: Trial, face: Face, network: np.ndarray, show: str) -> list[Picture]:
-        examples = trial.wearing(face.head.estimate.mean_texture())
-        return [
-            trial.truth_picture(),
-            trial.input_picture(),
-            trial.picture(examples, "The examples alone", show),
-            trial.picture(network, "The network alone", show),
-        ]
-
-    return panel
-
-
 def confidence_panel(
     database: Database, confidence: Callable, photo: str | None, width: int
 ) -> Panel:
     """The network's sigma, its error, and the map that ``confidence`` makes of the first."""
-    panel = _panel(database, photo, width)
+    panel = photo_panel(database, photo, width)
 
     @panel.tile
     def pictures(trial: Trial, layer: Any, network: np.ndarray) -> list[Picture]:
@@ -69,7 +50,7 @@ def confidence_panel(
 
 def weighing_panel(database: Database, weigh: Callable, photo: str | None, width: int) -> Panel:
     """The picture that ``weigh`` makes of the two, beside where each one was nearer."""
-    panel = _panel(database, photo, width)
+    panel = photo_panel(database, photo, width)
 
     @panel.stage
     def parts(face: Face, layer: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
@@ -97,7 +78,7 @@ def weighing_panel(database: Database, weigh: Callable, photo: str | None, width
     return panel
 
 
-def _panel(database: Database, photo: str | None, width: int, **more: Any) -> Panel:
+def photo_panel(database: Database, photo: str | None, width: int, **more: Any) -> Panel:
     """A panel with a ``trial``, the default method's ``face``, and the ``network``'s picture."""
     subjects = [f"Subject {name}" for name in database.subjects[1:6:2]]
     panel = Panel(

@@ -1,4 +1,4 @@
-"""Notebook 01: geodesics, farthest-point sampling, and patches that overlap (section 3)."""
+"""Notebook 01: farthest-point sampling, and patches that overlap (section 3)."""
 
 from collections import deque
 from collections.abc import Callable
@@ -9,7 +9,6 @@ import numpy as np
 
 from facetex.database.database import Database
 from facetex.head.model import HeadModel
-from facetex.mesh.geodesics import geodesic_distance
 from facetex.mesh.sampling import Sampling, farthest_point_steps
 from facetex.mesh.segmentation import Patches, grow_patches
 from facetex.widgets import Chart, Head, Panel, Picture, Viewer, controls, paint
@@ -24,29 +23,11 @@ def clay_head(model: HeadModel, colours: np.ndarray = paint.CLAY) -> Head:
     return Head(model.mesh, paint.shaded(model.normals, colours))
 
 
-def front_panel(database: Database, radius: float = 6.0) -> Panel:
-    """The front that spreads over the surface from a clicked vertex, beside a ball in space."""
-    model, points = database.model, database.model.mesh.vertices
-    panel = Panel(
-        columns=2,
-        radius=controls.slider("Radius, cm", radius, 0.5, 20, 0.25),
-        source=Viewer(int(points[:, 2].argmax())),
-    )
-    panel.stage(lambda source: geodesic_distance(model.mesh, source), "geodesic")
-    panel.stage(lambda source: np.linalg.norm(points - points[source], axis=1), "straight")
-
-    def reached(distance: np.ndarray, radius: float, title: str) -> Picture:
-        rings = paint.heat(distance, radius, "viridis_r") * (1 - 0.22 * (distance % 1))[:, None]
-        inside = np.clip((radius - distance) / 0.1 + 0.5, 0, 1)[:, None]
-        head = clay_head(model, inside * rings + (1 - inside) * paint.CLAY)
-        return Picture(head, title, f"{(distance <= radius).sum():,} vertices; a ring is 1 cm")
-
-    @panel.tile_on("source")
-    def along(geodesic: np.ndarray, radius: float) -> Picture:
-        return reached(geodesic, radius, "Along the surface (click to move the source)")
-
-    panel.tile(lambda straight, radius: reached(straight, radius, "Through space"), "through")
-    return panel
+def reached(model: HeadModel, distance: np.ndarray, radius: float, title: str) -> Picture:
+    """Rings of a distance on the head, up to ``radius``."""
+    rings = paint.heat(distance, radius, "viridis_r") * (1 - 0.22 * (distance % 1))[:, None]
+    head = clay_head(model, np.where(distance[:, None] <= radius, rings, paint.CLAY))
+    return Picture(head, title, f"{(distance <= radius).sum():,} vertices; a ring is 1 cm")
 
 
 def sampling_panel(database: Database, steps: list[tuple[int, np.ndarray, np.ndarray]]) -> Panel:
@@ -130,20 +111,10 @@ def patches_panel(
     @panel.stage
     def metrics(grown: Patches) -> dict[str, Any]:
         sizes = np.bincount(grown.owner)
-        return {
-            "patch_count": len(sizes),
-            "edges": len(grown.edges),
-            "patches_per_vertex": grown.members.nnz / len(grown.owner),
-            "size_spread": sizes.std() / sizes.mean(),
-        }
+        return {"edges": len(grown.edges), "size_spread": sizes.std() / sizes.mean()}
 
-    @panel.note
-    def summary(metrics: dict[str, Any]) -> str:
-        return (
-            f"The graph has {metrics['patch_count']} nodes and {metrics['edges']} edges. "
-            f"The cells' sizes vary by {metrics['size_spread']:.0%} of their mean."
-        )
-
+    summary = "The graph has {edges} edges. The cells' sizes vary by {size_spread:.0%}."
+    panel.note(lambda metrics: summary.format(**metrics))
     return panel
 
 
