@@ -39,7 +39,9 @@ def views_panel(database: Database, subject: Any) -> Panel:
         head = Head(database.model.mesh, colours, photo.fit.vertices, 0)
         return [
             Picture(photo.image, "The photo"),
-            Picture(paint.fitted(photo.image, photo.fit), "The fit", repr(photo.fit)),
+            Picture(
+                paint.fitted(photo.image, photo.fit), "The fit", f"yaw {round(photo.fit.pose.yaw)}°"
+            ),
             Picture(head, "Its colours", f"{(weight > 0).mean():.0%} of the head; grey is unseen"),
         ]
 

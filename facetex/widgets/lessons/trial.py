@@ -120,7 +120,7 @@ class Trial:
 
     def truth_picture(self) -> Picture:
         """The truth, in that frame."""
-        return Picture(self.truth.image[self.frame], "Truth", "which no method sees")
+        return Picture(self.truth.image[self.frame], "Truth")
 
     def input_picture(self) -> Picture:
         """The input's pixels as squares, in the same frame."""
