@@ -58,7 +58,8 @@ class View:
         windows = np.array([fit.window(3), found.window])
         image, usable, origin = photo.crop((*windows.min(axis=0)[:2], *windows.max(axis=0)[2:]))
         image = found.restored(image, usable, origin)
-        image, noise = greyed(image) if photo.grey else image, REMAINING_NOISE * found.noise
+        noise = REMAINING_NOISE * found.noise * (1 - found.trust)
+        image = greyed(image) if photo.grey else image
         return cls(image, fit.cropped(*origin), usable, photo.grey, origin, noise, found)
 
     def shrunk(self, factor: float) -> "View":

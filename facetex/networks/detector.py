@@ -36,7 +36,8 @@ class Detection:
     def head(self) -> Placement:
         """Where the head is, tilted as the line from the eyes to the mouth."""
         down = (self.points[3:].mean(axis=0) - self.points[:2].mean(axis=0)) @ (1, 1j)
-        upright = Placement.in_box(*(self.centre - (self.size - 1) / 2), self.size, self.size)
+        left, top = self.centre - (self.size - 1) / 2
+        upright = Placement.in_box(left, top, self.size, self.size)
         return upright.moved(0, np.exp(1j * np.angle(down / 1j)))
 
 

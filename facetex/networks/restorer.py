@@ -36,7 +36,7 @@ SETTLED = 0.07
 """A head is placed well enough once a pass moves it by less than this many face widths."""
 ZOOM_FROM = 38
 """The resolution in pixels from which the zoomed canvas is better."""
-CLEAN = 2 / 255
+CLEAN = 5 / 255
 """At this noise the pixels and the network's picture of them are trusted alike."""
 _MIRRORED_POINTS = [POINTS.tolist().index(point) for point in MIRROR[POINTS]]
 
@@ -100,6 +100,11 @@ class Restoration:
         """How many of the photo's pixels across make one that it really resolves."""
         return self.grid.period if self.grid else 1.0
 
+    @property
+    def trust(self) -> float:
+        """From 0 to 1, the weight of the photo's pixels beside the picture's box averages."""
+        return 1 / (1 + (self.noise / CLEAN) ** 4)
+
     def restored(
         self, image: np.ndarray, usable: np.ndarray, origin: tuple[int, int], zoom: int = 1
     ) -> np.ndarray:
@@ -115,8 +120,8 @@ class Restoration:
         finer = self.head.width / self.pixel > self.canvas.face_width
         change = onto(self.picture - self.base) if finer else onto(self.picture) - plain
         picture = plain + onto(self.opacity)[..., None] * change
-        averages, trust = shrink(picture, zoom), 1 / (1 + (self.noise / CLEAN) ** 2)
-        return reconcile(picture, averages + np.float32(trust) * (image - averages), usable)
+        averages = shrink(picture, zoom)
+        return reconcile(picture, averages + np.float32(self.trust) * (image - averages), usable)
 
     @property
     def opacity(self) -> np.ndarray:

@@ -12,11 +12,11 @@ from facetex.inference.estimate import Estimate
 from facetex.rendering.compose import drawn
 from facetex.rendering.layers import Layer
 
-EVEN, MISPLACED_CM = 8.0, 0.2
+EVEN, MISPLACED_CM = 5.5, 0.2
 """The misfit at which the estimate's variance equals the network's, and the landmarks' sigma that
 doubles it."""
 BORROWED, CRISP = 0.8, 0.5
-"""At full detail: the share of the patches' detail that is added, and of the picture's own."""
+"""At full detail: the share of the patches' detail that is added, and of the network's own."""
 FULL_DETAIL = 20
 """Up to this face width all the borrowed detail is added; a larger face shows more of its own."""
 IMPROVED = 0.15
@@ -30,9 +30,18 @@ def weighed(layer: Layer, view: View, estimate: Estimate) -> Layer:
     """
     colours, opacity = drawn(view, estimate.mean_texture(), layer.zoom)
     weight = estimate_share(layer, view, estimate, opacity)
-    change = unobserved(weight[..., None] * (colours - layer.colours), layer.zoom * view.pixel)
-    sigma = layer.sigma * (1 - IMPROVED * weight)
-    return replace(layer, colours=layer.colours + change, sigma=sigma)
+    # The least error comes from averaging over where the features may really be.
+    mean = colours if estimate.misfit is None else blurred(colours, _misplacement(layer, view))
+    share, pixel = weight[..., None], layer.zoom * view.pixel
+    own = (
+        (1 - share) * layer.opacity[..., None] * (layer.colours - blurred(layer.colours, pixel / 3))
+    )
+    return replace(
+        layer,
+        colours=layer.colours + unobserved(share * (mean - layer.colours), pixel),
+        sigma=layer.sigma * (1 - IMPROVED * weight),
+        understated=share * (colours - mean) + CRISP * own,
+    )
 
 
 def detailed(layer: Layer, view: View, estimate: Estimate) -> Layer:
@@ -48,17 +57,20 @@ def detailed(layer: Layer, view: View, estimate: Estimate) -> Layer:
         return layer
     added, opacity = drawn(view, texture - estimate.mean_texture(), layer.zoom)
     change = (estimate_share(layer, view, estimate, opacity) * opacity)[..., None] ** 0.5 * added
-    pixel = layer.zoom * view.pixel
-    own = layer.colours - blurred(layer.colours, pixel / 3)
-    change += np.float32(CRISP * estimate.detail) * layer.opacity[..., None] * own
-    return replace(layer, colours=layer.colours + unobserved(change, pixel))
+    change += np.float32(estimate.detail) * layer.understated
+    return replace(layer, colours=layer.colours + unobserved(change, layer.zoom * view.pixel))
 
 
 def estimate_share(layer: Layer, view: View, estimate: Estimate, opacity: np.ndarray) -> np.ndarray:
     """The estimate's share of each pixel. One that cannot tell its misfit takes the whole face."""
     sigma_cm = view.fit.landmark_sigma_cm
-    weight = blurred(opacity, np.hypot(sigma_cm / 2, 0.05) * layer.zoom * view.fit.camera.scale)
+    weight = blurred(opacity, _misplacement(layer, view))
     if (misfit := estimate.misfit) is None:
         return weight
     variance = misfit * np.float32((1 + (sigma_cm / MISPLACED_CM) ** 2) / EVEN)
     return weight * (1 + layer.face) / 2 / (1 + cv2.resize(variance, weight.shape[::-1]))
+
+
+def _misplacement(layer: Layer, view: View) -> float:
+    """By how many of the layer's pixels the fit may miss a feature; even a good one does."""
+    return 0.45 * np.hypot(view.fit.landmark_sigma_cm, 0.1) * layer.zoom * view.fit.camera.scale

@@ -31,7 +31,8 @@ class Layer:
     """``colours`` and their ``opacity`` over the crop from ``origin``, ``zoom`` times as large.
 
     ``face`` is the opacity of the face itself, and ``sigma`` the deviation of the colours' error.
-    Of overlapping faces, the one of less ``depth`` is in front.
+    Of overlapping faces, the one of less ``depth`` is in front. ``understated`` is the fine detail
+    that the colours, being a mean, hold back.
     """
 
     colours: np.ndarray
@@ -41,6 +42,7 @@ class Layer:
     origin: tuple[int, int]
     zoom: int
     depth: float = 0.0
+    understated: np.ndarray | float = 0.0
 
 
 def zoom_for(width: float, scale: float) -> int:
