@@ -46,11 +46,11 @@ def process(
     """Apply the package's function `task` to views of one person, or to each photo of a folder."""
     if "detail" in options and options.get("method", "default") != "default":
         raise InputError("--detail applies to the default method only")
-    load = cache(partial(ft.load_database, database, exclude))
+    load: Callable[[], Any] = cache(partial(ft.load_database, database, exclude))
     if options.get("method") == "network":
         if task != "super_resolve":
             raise InputError("--method network is for super-resolve")
-        load = cache(lambda: database)
+        load = partial(str, database)
     is_folder = len(images) == 1 and Path(images[0]).is_dir()
     names_a_file = Path(output).suffix.lower() in _SUFFIXES and not Path(output).is_dir()
     if is_folder and not names_a_file:

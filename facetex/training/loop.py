@@ -82,7 +82,8 @@ def optimise(
         network.zero_grad()
         for canvas, sample in batch:
             sample = Sample(*(part.to(device) for part in sample))
-            raw = [part.permute(0, 2, 3, 1) for part in network(sample.cells.permute(0, 3, 1, 2))]
+            cells = torch.permute(sample.cells, (0, 3, 1, 2))
+            raw = [part.permute(0, 2, 3, 1) for part in network(cells)]
             losses = Losses(decode(raw, sample.base, sample.contrast, canvas, torch), sample)
             terms = {name: getattr(losses, name)() for name in weights}
             torch.stack([weights[name] * terms[name] / BATCH for name in terms]).sum().backward()

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -63,7 +64,7 @@ def train(
     if initial:
         load_onnx(network, initial)
 
-    folders = folders if isinstance(folders, list | tuple) else [folders]
+    folders = [folders] if isinstance(folders, str | os.PathLike) else folders
     photos = photo_faces(folders, read_tags(tags) if tags else {}, work)
     if not (faces := [face for face in photos if not held_out(face.name)]):
         raise InputError(f"no face to train on in {', '.join(map(str, folders))}")

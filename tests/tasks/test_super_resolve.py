@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -43,12 +44,14 @@ def test_degrading_the_result_gives_the_input(shown, face):
     assert misses[shrink(shown.mask, 16) > 0.99].max() < 2 / 255
 
 
-def test_detail_trades_error_for_sharpness(small, shown, face):
+def test_detail_trades_error_for_sharpness(small, shown):
+    blind = partial(ft.super_resolve, ft.degrade(shown.image, 16), small.without("005"), scale=16)
+    face = blind()
     smooth, sharp = (face.with_detail(detail).image for detail in (0, 1))
     assert error(smooth, shown) < error(sharp, shown)
     low, high = (metrics.sharpness(image, shown.image, shown.mask) for image in (smooth, sharp))
     assert high > 1.1 * low
-    np.testing.assert_allclose(smooth, enlarged(small, shown, 16, detail=0).image, atol=1e-6)
+    np.testing.assert_allclose(smooth, blind(detail=0).image, atol=1e-6)
 
 
 def test_variations_differ_but_explain_the_same_pixels(shown, face):
