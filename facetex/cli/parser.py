@@ -94,6 +94,8 @@ def _add_photo_commands(command: Callable[[str, str], argparse.ArgumentParser]) 
     complete.add_argument("--frontal", action="store_true", help="render the face from the front")
     reconstruct = command("reconstruct", "Make an ear-to-ear 3D head from views of one person.")
     restore = command("restore", "Remove grain, scratches, paint and covers from a face.")
+    for parser in (enlarge, reconstruct):
+        parser.add_argument("--frames", metavar="A:B", help="of a video clip, from A up to B")
     for parser in (complete, restore):
         parser.add_argument("--mask", help="an image whose white is replaced (default: find it)")
         parser.add_argument("--save-mask", metavar="FILE", help="write what was replaced")
@@ -104,7 +106,8 @@ def _add_photo_commands(command: Callable[[str, str], argparse.ArgumentParser]) 
     for parser in (enlarge, complete, reconstruct, restore):
         add = parser.add_argument
         views = "+" if parser in (enlarge, reconstruct) else 1
-        add("images", metavar="IMAGE", nargs=views, help="a photo, or a folder of photos")
+        kinds = "a photo, a folder of photos" + ", or a video clip" * (views == "+")
+        add("images", metavar="IMAGE", nargs=views, help=kinds)
         add("-o", "--output", required=True, help="an image, .glb, .obj, .ply, .fit or a folder")
         add("--format", metavar="SUFFIX", help="the kind of file to write into a folder")
         add("--database", help="london (the default), studio or a path")

@@ -27,10 +27,12 @@ from facetex.io.images import (
     read_mask,
 )
 from facetex.io.landmarks import LANDMARK_SUFFIXES, landmarks_beside, parse_box, read_landmarks
+from facetex.io.video import is_clip, read_footage
 
 logger = logging.getLogger(__name__)
 
 _SUFFIXES = (*IMAGE_SUFFIXES, *MESH_SUFFIXES, ".fit")
+_SEVERAL = ("super_resolve", "reconstruct")
 
 
 def process(
@@ -69,7 +71,7 @@ def process(
     _check_target(output, [*images, *options.get("landmarks", ()), *options.values(), database])
     if Path(options.get("save_mask", "")).resolve() == Path(output).resolve():
         raise InputError(f"{output}: the result and the mask need different names")
-    _apply(task, images, output, load, _checked(images, options))
+    _apply(task, images, output, load, _checked(task, images, options))
 
 
 def _check_target(output: str | Path, inputs: Sequence[object]) -> None:
@@ -78,9 +80,12 @@ def _check_target(output: str | Path, inputs: Sequence[object]) -> None:
         check_output(path, inputs)
 
 
-def _checked(images: list[str], options: dict[str, Any]) -> dict[str, Any]:
+def _checked(task: str, images: list[str], options: dict[str, Any]) -> dict[str, Any]:
     """The options as the function takes them, once every file has proved readable."""
-    shapes = [photo_size(image) for image in images]
+    if task in _SEVERAL and ("frames" in options or any(map(is_clip, images))):
+        shapes = [read_footage(images, options.get("frames"))[1].shape]
+    else:
+        shapes = [photo_size(image) for image in images]
     if "scale" in options:
         check_output_size(shapes[0], options["scale"])
     if "mask" in options:
@@ -138,6 +143,8 @@ def _process_folder(
 ) -> None:
     if "landmarks" in options:
         raise InputError("--landmarks is for one photo; in a folder, put each file by its photo")
+    if "frames" in options:
+        raise InputError("--frames is for a video clip, not for a folder")
     if "fit" in options:
         raise InputError("--fit is for the photos that it was made from, not for a folder")
     for box in options.get("box", ()):
@@ -172,7 +179,9 @@ def _process_photo(
     reason = ""
     with logged_warnings() as records:
         try:
-            own = _checked([str(photo)], options | ({"landmarks": [beside]} if beside else {}))
+            own = _checked(
+                task, [str(photo)], options | ({"landmarks": [beside]} if beside else {})
+            )
             if "save_mask" in own:
                 own["save_mask"] = Path(own["save_mask"]) / f"{target.stem}.png"
             face = _apply(task, [str(photo)], target, load, own)

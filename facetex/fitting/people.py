@@ -53,17 +53,20 @@ def view_people(
     if fit is not None:
         people = _given_fits(photos, database, fit=fit, **where)
         return [tuple(map(partial(_view, network=network), photos, fits)) for fits in people]
-    if face == "all" and len(photos) > 1:
-        raise InputError("face='all' takes one photo: several photos are views of one person")
-    where["face"] = face if isinstance(face, list | tuple) else [face] * len(photos)
-    choices = zip(*(_each(*option, len(photos)) for option in where.items()), strict=True)
     find = partial(find_landmarks, network=network, download=database.model.name != "studio")
-    located = [
-        find(photo, **dict(zip(where, choice, strict=True)))
-        for photo, choice in zip(photos, choices, strict=True)
-    ]
+    choices = choices_for(len(photos), **where)
+    located = [find(photo, **choice) for photo, choice in zip(photos, choices, strict=True)]
     person = partial(_person, photos, database, network, any_profile)
     return list(map(person, zip(*located, strict=True)))
+
+
+def choices_for(count: int, *, face: Any = None, **where: Any) -> list[dict[str, Any]]:
+    """For each of ``count`` photos, its own ``landmarks``, ``box`` and ``face``."""
+    if face == "all" and count > 1:
+        raise InputError("face='all' takes one photo: several photos are views of one person")
+    where["face"] = face if isinstance(face, list | tuple) else [face] * count
+    choices = zip(*(_each(*option, count) for option in where.items()), strict=True)
+    return [dict(zip(where, choice, strict=True)) for choice in choices]
 
 
 def _person(

@@ -53,10 +53,13 @@ class View:
         return cls(image, fit.cropped(*origin), usable, photo.grey, origin)
 
     @classmethod
-    def restored(cls, photo: Photo, fit: Fit, found: Restoration) -> "View":
+    def restored(
+        cls, photo: Photo, fit: Fit, found: Restoration, window: tuple[int, ...] = ()
+    ) -> "View":
         """The whole head, less the noise, blur and compression that the network takes out."""
         windows = np.array([fit.window(3), found.window])
-        image, usable, origin = photo.crop((*windows.min(axis=0)[:2], *windows.max(axis=0)[2:]))
+        window = window or (*windows.min(axis=0)[:2], *windows.max(axis=0)[2:])
+        image, usable, origin = photo.crop(window)
         image = found.restored(image, usable, origin)
         noise = REMAINING_NOISE * found.noise * (1 - found.trust)
         image = greyed(image) if photo.grey else image

@@ -4,15 +4,17 @@ import logging
 import os
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 
 from facetex.errors import InputError, quiet_opencv
 from facetex.io.files import PathLike
-from facetex.io.images import Photo, read_photo, to_bytes
+from facetex.io.images import Photo, read_photo, read_photos, to_bytes
 
 logger = logging.getLogger(__name__)
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # Read once, when FFmpeg is first used.
@@ -21,6 +23,33 @@ CLIP_SUFFIXES = frozenset(
     ".3gp .avi .flv .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .ogv .ts .webm .wmv".split()  # noqa: SIM905
 )
 Frames = str | slice | range | tuple[int | None, int | None] | None
+
+
+@dataclass(frozen=True)
+class Clip:
+    """Some ``frames`` of a video file, which are read as they are iterated over."""
+
+    path: PathLike
+    frames: Frames = None
+
+    def __iter__(self) -> Iterator[Photo]:
+        return read_frames(self.path, self.frames)
+
+
+def read_footage(images: Any, frames: Frames = None) -> tuple[Clip | list[Photo], Photo]:
+    """One clip, or photos; and the first picture. Several arrays are named by their places."""
+    sources = list(images) if isinstance(images, list | tuple) else [images]
+    if len(sources) == 1 and is_clip(sources[0]):
+        return (clip := Clip(sources[0], frames)), next(iter(clip))
+    if any(map(is_clip, sources)):
+        raise InputError("give one clip alone, or photos")
+    if frames is not None:
+        raise InputError("frames chooses part of a video clip; these are photos")
+    photos = read_photos(sources)
+    for index, photo in enumerate(photos):
+        if len(photos) > 1 and photo.name == Photo.name:
+            photos[index] = replace(photo, name=f"image {index + 1}")
+    return photos, photos[0]
 
 
 def is_clip(source: object) -> bool:

@@ -1,6 +1,5 @@
 """Several views, one head (section 6.2): one shape and one ear-to-ear texture explain them all."""
 
-import logging
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -11,8 +10,7 @@ from facetex.database.database import Database
 from facetex.database.sampling import backdrop_colours, bare
 from facetex.datasets.load import Subjects, load_database
 from facetex.errors import InputError
-from facetex.fitting.faces import UnfittedPhoto
-from facetex.fitting.people import fit_people
+from facetex.fitting.footage import view_footage
 from facetex.head.fit import Fit
 from facetex.head.view import View
 from facetex.inference.all_round import lit_all_round
@@ -20,12 +18,13 @@ from facetex.inference.estimate import Estimate
 from facetex.inference.estimators import PUBLISHED, checked_options, estimate
 from facetex.inference.symmetry import can_mirror, evenly_lit, is_turned, mirrored, near_side
 from facetex.io.files import PathLike
-from facetex.io.images import ImageSource, Photo, read_photos
+from facetex.io.images import ImageSource, Photo
+from facetex.io.video import Frames, read_footage
+from facetex.occlusion.find import foreign
+from facetex.rendering.frames import Joined, join
 from facetex.rendering.head import TexturedHead
 from facetex.tasks.result import Face
 from facetex.threads import serial_blas
-
-logger = logging.getLogger(__name__)
 
 
 @serial_blas()
@@ -39,6 +38,8 @@ def reconstruct(
     box: Any = None,
     face: int | str | Sequence[int] | None = None,
     fit: Fit | Sequence[Fit] | PathLike | None = None,
+    frames: Frames = None,
+    network: PathLike | None = None,
     **options: Any,
 ) -> Face:
     """A textured head from views of one person, each with its own pose, size and colour cast.
@@ -49,10 +50,11 @@ def reconstruct(
 
     Parameters
     ----------
-    images : paths or arrays, or one of them.
+    images : paths or arrays, or one of them; or the path of a video clip.
     exclude : a subject, or several, to leave out of the database.
     method : "default", or as published: "paper" (normalised) and "paper-basic".
     landmarks, box, face, fit : where the face is, as in `super_resolve`; an item for each image.
+    frames, network : as in `super_resolve`.
     options : the method's own: ``detail``, ``alpha``, ``iterations``, ``symmetry``, ``seed``...
 
     Returns
@@ -66,41 +68,36 @@ def reconstruct(
     """
     if face == "all":
         raise InputError("reconstruct makes one head: choose a face by its rank, not 'all'")
-    options, photos = checked_options(method, options), read_photos(images)
-    examples = load_database(database, exclude)
-    photos, fits = _fitted(photos, examples, landmarks=landmarks, box=box, face=face, fit=fit)
-    views = tuple(map(View.of, photos, fits))
-    lone = len(views) == 1 and is_turned(views[0]) and method not in PUBLISHED
-    if mirror := lone and can_mirror(views[0], options.get("symmetry")):
-        views = (near_side(evenly_lit(views[0], examples)),)
-    skin = list(map(bare, views, (backdrop_colours(photo.samples) for photo in photos)))
+    options, (footage, _) = checked_options(method, options), read_footage(images, frames)
+    examples, published = load_database(database, exclude), method in PUBLISHED
+    where = {"landmarks": landmarks, "box": box, "face": face, "fit": fit, "network": network}
+    photos, (views, *_) = view_footage(footage, examples, **where)
+    if published or all(view.fit.source != "tracked" for view in views):
+        views = tuple(_raw(*shot, published) for shot in zip(photos, views, strict=True))
+        lone = len(views) == 1 and is_turned(views[0]) and not published
+        if mirror := lone and can_mirror(views[0], options.get("symmetry")):
+            views = (near_side(evenly_lit(views[0], examples)),)
+        joined = Joined.apart(photos, views)
+    else:
+        mirror, joined = False, join(photos, views, examples, network)
+    own = [photo for index, photo in enumerate(joined.photos) if not index or joined.key(index)]
+    skin = list(map(bare, joined.keys, (backdrop_colours(photo.samples) for photo in own)))
     solved = estimate(skin, examples, method, **options)
 
     def finish(solved: Estimate, view: int) -> np.ndarray:
         if mirror:
             return mirrored(solved.texture(), skin[0])
-        return lit_all_round(solved, skin, view)
+        return lit_all_round(solved, skin, joined.key(view))
 
     def draw(estimates: Sequence[Estimate]) -> list[Face]:
         (solved,) = estimates
-        head = TexturedHead(examples, tuple(photos), views, solved, partial(finish, solved))
+        head = TexturedHead(examples, joined.photos, joined.views, solved, partial(finish, solved))
         return [Face(head.render(), head.photos, method, frontal=True, textured=head)]
 
     return Face.drawn(draw, [solved])
 
 
-def _fitted(photos: list[Photo], database: Database, **where: Any) -> tuple[list[Photo], list[Fit]]:
-    """The photos that can be fitted, and their fits. The others are named and left out."""
-    try:
-        return photos, fit_people(photos, database, **where)[0]
-    except UnfittedPhoto as error:
-        if len(photos) == 1:
-            raise
-        logger.warning("Skipped %s", error)
-        failed = photos.index(error.photo)
-
-    def others(items: Any) -> Any:
-        listed = isinstance(items, list | tuple | np.ndarray)
-        return [item for index, item in enumerate(items) if index != failed] if listed else items
-
-    return _fitted(others(photos), database, **{key: others(where[key]) for key in where})
+def _raw(photo: Photo, view: View, published: bool) -> View:
+    """The photo's own pixels; less what covers the head, unless the method is as published."""
+    fit = view.in_photo(view.fit)
+    return View.of(photo, fit, hidden=None if published else foreign(photo, fit))

@@ -7,11 +7,14 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from facetex.errors import InputError
 from facetex.fitting.faces import find_landmarks, restoration_at
 from facetex.inference.estimate import Estimate
 from facetex.io.files import PathLike
-from facetex.io.images import ImageSource, Photo, check_output_size, read_photos
+from facetex.io.images import ImageSource, Photo, check_output_size
+from facetex.io.video import Clip, Frames, read_footage
 from facetex.networks.canvas import POINTS
 from facetex.networks.restorer import Restoration
 from facetex.rendering.layers import (
@@ -46,6 +49,7 @@ def super_resolve(
     box: Any = None,
     face: int | str | None = None,
     fit: Fit | Sequence[Fit] | PathLike | None = None,
+    frames: Frames = None,
     network: PathLike | None = None,
     **options: Any,
 ) -> Face:
@@ -53,12 +57,14 @@ def super_resolve(
 
     Parameters
     ----------
-    images : a path or an array; or several views of one person, of which the first is enlarged.
+    images : a path or an array; or several views of one person, of which the first is enlarged;
+        or the path of a video clip, of which the first frame with a face is.
     method : "default"; "network", which needs no database and makes no head; or as published,
         "paper" (normalised) and "paper-basic".
     exclude : a subject, or several, to leave out of the database.
     landmarks, box, face, fit : where the face is, if not the largest that is detected: points or
         a file of them; ``(x, y, width, height)``; a rank by size from 1, or "all"; a finished fit.
+    frames : the part of a clip to use, as "10:40", a slice or a pair; counted from 0.
     network : other weights than the shipped ones, from `facetex train`.
     options : the method's own: ``detail``, ``alpha``, ``iterations``, ``symmetry``, ``seed``...
 
@@ -71,29 +77,29 @@ def super_resolve(
     ----------
     Dessein et al., "Example-Based Modeling of Facial Texture from Deficient Data", ICCV 2015, §6.3.
     """
-    photos = tuple(read_photos(images))
-    check_output_size(photos[0].shape, scale)
+    footage, photo = read_footage(images, frames)
+    check_output_size(photo.shape, scale)
     where = {"landmarks": landmarks, "box": box, "face": face, "network": network}
     if method != "network":
         return _with_examples(
-            photos, database, exclude, scale, method, where | {"fit": fit}, options
+            footage, database, exclude, scale, method, where | {"fit": fit}, options
         )
     if given := [name for name, value in (options | {"fit": fit}).items() if value is not None]:
         raise InputError(f"method network has no option {given[0]}")
-    if len(photos) > 1:
+    if isinstance(footage, Clip) or len(footage) > 1:
         raise InputError("method network takes one photo; the default method joins several")
-    photo, located = photos[0], find_landmarks(photos[0], **where)
+    located = find_landmarks(photo, **where)
     heads = [restoration_at(photo, seen, network) for seen in located]
     layers = [
         network_layer(photo, head, head.window, zoom_for(head.head.width, scale)) for head in heads
     ]
-    face_of = _picture(photos, layers, scale, method, heads[0])
+    face_of = _picture((photo,), layers, scale, method, heads[0])
     first, *others = (face_of(points=head.points[POINTS]) for head in heads)
     return replace(first, others=tuple(others))
 
 
 def _with_examples(
-    photos: tuple[Photo, ...],
+    footage: Clip | list[Photo],
     database: Database | PathLike,
     exclude: Subjects,
     scale: float,
@@ -103,37 +109,48 @@ def _with_examples(
 ) -> Face:
     # The stages on the mesh need Numba, which is slow to import.
     from facetex.datasets.load import load_database
-    from facetex.fitting.people import view_people
+    from facetex.fitting.footage import view_footage
     from facetex.head.view import View
     from facetex.inference.estimators import PUBLISHED, checked_options, estimate
     from facetex.rendering.blend import detailed, weighed
     from facetex.rendering.compose import rendered
+    from facetex.rendering.frames import Joined, join
     from facetex.rendering.head import TexturedHead
 
-    photo, options, published = photos[0], checked_options(method, options), method in PUBLISHED
-    examples = load_database(database, exclude)
-    people = view_people(photos, examples, any_profile=True, **where)
-    if published:  # The paper's methods see the pixels as they are.
-        people = [
-            tuple(View.of(p, v.in_photo(v.fit)) for p, v in zip(photos, views, strict=True))
-            for views in people
-        ]
-    solved = [estimate(views, examples, method, **options) for views in people]
+    options, examples = checked_options(method, options), load_database(database, exclude)
+    photos, seen = view_footage(footage, examples, enlarging=True, **where)
 
-    def least_error(views: Sequence[View], estimate: Estimate) -> Layer:
-        view, zoom = views[0], zoom_for(views[0].fit.width, scale)
+    def gathered(views: Sequence[View]) -> Joined:
+        if method not in PUBLISHED:
+            return join(photos, views, examples, where["network"])
+        fits = (view.in_photo(view.fit) for view in views)  # The paper sees the pixels as they are.
+        return Joined.apart(photos, list(map(View.of, photos, fits)))
+
+    def least_error(person: Joined, estimate: Estimate) -> Layer:
+        view, zoom = person.keys[0], person.zoom(scale)
         if view.restoration is None:
             return rendered(view, estimate.texture(), zoom)
-        return weighed(network_layer(photo, view.restoration, view.box, zoom), view, estimate)
+        layer = network_layer(person.photo, view.restoration, view.box, zoom)
+        return person.fused(weighed(layer, view, estimate))
 
+    people = list(map(gathered, seen))
+    solved = [estimate(person.keys, examples, method, **options) for person in people]
     smooth = list(map(least_error, people, solved))
-    found = people[0][0].restoration
+    found, known = people[0].views[0].restoration, solved[0].misfit is not None
+
+    def head(person: Joined, estimate: Estimate) -> TexturedHead:
+        def texture(view: int) -> np.ndarray:
+            return estimate.texture(person.key(view))
+
+        return TexturedHead(examples, person.photos, person.views, estimate, texture)
 
     def draw(estimates: Sequence[Estimate]) -> list[Face]:
-        layers = list(map(detailed, smooth, (views[0] for views in people), estimates))
-        face_of = _picture(photos, layers, scale, method, found, known=solved[0].misfit is not None)
-        heads = map(partial(TexturedHead, examples, photos), people, estimates)
-        return [face_of(textured=head) for head in heads]
+        layers = [
+            person.placed(detailed(layer, person.keys[0], estimate))
+            for person, layer, estimate in zip(people, smooth, estimates, strict=True)
+        ]
+        face_of = _picture(people[0].photos, layers, scale, method, found, known=known)
+        return [face_of(textured=each) for each in map(head, people, estimates)]
 
     return Face.drawn(draw, solved)
 
