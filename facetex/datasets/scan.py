@@ -29,7 +29,7 @@ class Scan:
         """The head turned by these degrees, framed like a portrait."""
         camera = Camera(PIXELS_PER_CM, (np.array(FRAME[::-1]) - 1) / 2, rotation_matrix(yaw))
         points = camera.scaled(2).project(self.vertices)
-        raster = rasterise(points, self.triangles, tuple(np.multiply(FRAME, 2)))
+        raster = rasterise(points, self.triangles, (2 * FRAME[0], 2 * FRAME[1]))
         places = raster.paint(self.uv * len(self.colours) - 0.5)
         image = cv2.remap(self.colours, places[..., 0], places[..., 1], cv2.INTER_LINEAR)
         image *= raster.paint(self.light)[..., None]

@@ -17,7 +17,7 @@ from facetex.evaluation.protocol import HOLES, TUNED_ALPHA, Case, Scene, Study, 
 
 FACTORS = (4, 8, 16, 32)
 MOST_SUBJECTS = {"table1": 12, "oracle": 16, "turned": 12, "noise": 24, "holes": 16, "sweeps": 8}
-MOST_SUBJECTS |= {"views": 8, "profiles": 24, "completion": 12, "keypoints": 24}
+MOST_SUBJECTS |= {"views": 8, "frames": 6, "profiles": 24, "completion": 12, "keypoints": 24}
 """The costly experiments take this many subjects, evenly spread, unless told a number."""
 SMALLEST_GROUP = 9
 SWEEPS = {"alpha": (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0), "patches": (50, 100, 400)}
@@ -178,6 +178,20 @@ def views(plan: Plan) -> Iterator[Job]:
     return plan.study("views")
 
 
+def frames(plan: Plan) -> Iterator[Job]:
+    """Several frames or views, blind at detail 0, beside one and beside plain back-projection."""
+    subjects, count = list(plan.few("frames")), plan.limit or MOST_SUBJECTS["frames"]
+    for paths in photos.sources(plan.photos).values() if plan.photos else ():
+        subjects += map(str, _some(paths, count))
+    if (data := photos.default_folder()) and plan.database.name == "london":
+        samples = data.parents[1] / "samples"
+        smiling = [
+            path for path in sorted(samples.glob("smiling/*")) if int(path.name[:3]) % 2 == 0
+        ]
+        subjects += map(str, [*samples.glob("scan"), *_some(smiling, count)])
+    return (Study("frames", subject) for subject in subjects)
+
+
 def profiles(plan: Plan) -> Iterator[Job]:
     """Profiles, on which the landmark network fails, against the real silhouette."""
     return plan.study("profiles")
@@ -197,10 +211,10 @@ EXPERIMENTS: dict[str, Callable[[Plan], Iterator[Job]]] = {
     experiment.__name__: experiment
     for experiment in (
         *(everyday, table1, oracle, blind, noise, holes, groups, confidence, sweeps),
-        *(views, profiles, completion, keypoints),
+        *(views, frames, profiles, completion, keypoints),
     )
 }
-STUDIES = ("views", "profiles", "completion", "keypoints")
+STUDIES = ("views", "frames", "profiles", "completion", "keypoints")
 OPEN = ("oracle", "blind", "noise", "everyday")
 """The experiments whose inputs are exported, and in which a user's own method is scored."""
 

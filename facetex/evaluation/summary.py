@@ -24,6 +24,7 @@ TITLES = {
     "confidence": "Confidence",
     "sweeps": "The patch paper's parameters",
     "views": "Several views",
+    "frames": "Several frames, and video",
     "profiles": "Profiles",
     "completion": "Completion",
     "keypoints": "The keypoint paper",

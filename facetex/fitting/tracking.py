@@ -17,7 +17,7 @@ from facetex.imaging.resample import blurred
 from facetex.io.files import PathLike
 from facetex.io.images import Photo
 from facetex.io.video import Clip
-from facetex.networks.canvas import OUTLINE, POINTS, Placement
+from facetex.networks.canvas import OUTLINE, POINTS, Canvas, Placement
 from facetex.networks.restorer import REACH, Restoration, restorer
 
 logger = logging.getLogger(__name__)
@@ -27,8 +27,9 @@ NOSE_TIP = 4
 NEAR, CLOSER = 0.17, 1.4
 """A frame is like the first until its nose is this many face widths off, about 22°, or its face
 this many times as wide."""
-CUT, CLEARLY = 0.2, 0.7
-"""The `_mismatch` that ends a track, and the most that a match may have of the next best's."""
+CUT, CLEARLY = 0.9, 0.7
+"""The `_likeness` that ends a track, and a match's largest `_mismatch` beside the next best's."""
+THUMBNAIL = Canvas(10, (16, 12), 5.5 + 8.5j)
 MOST_FRAMES, MOST_PIXELS = 32, 32 * 40**2
 """A clip gives at most this many frames like the first, with this many pixels of face in all."""
 PATIENCE = 100
@@ -97,7 +98,7 @@ def shots_in_clip(clip: Clip, find: Find, network: PathLike | None) -> list[Shot
 
     Only those frames are held, and all but the first are cut to the head.
     """
-    frames = iter(tqdm(clip, "Tracking", unit=" frames", delay=2, leave=False))
+    frames = iter(tqdm(clip, "Tracking", unit=" frames", delay=2, disable=None))
     photo, seen = _first_face(clip, frames, find)
     first = last = seen.restoration or restoration_at(photo, seen, network)
     most = min(MOST_FRAMES, int(MOST_PIXELS / first.head.width**2)) - 1
@@ -149,8 +150,10 @@ def _followed(photo: Photo, last: Restoration, network: PathLike | None) -> Rest
     found = restorer(network).run(photo, head, mirrored=False)
     if abs((moved := Placement.of(found.points)).centre - head.centre) > NEAR * head.width:
         found = restorer(network).locate(photo, [moved])
-    same = last.face_logit < 0 or _mismatch(found, last) < CUT
-    return found if found.face_logit > 0 and same else None
+    if found.face_logit < 0:
+        return None
+    least = min(CUT, 1 - 3 / head.width)  # A small head is aligned less well.
+    return found if last.face_logit < 0 or _likeness(found, last) > least else None
 
 
 def _matching(
@@ -174,16 +177,25 @@ def _matching(
     return faces[best]
 
 
+def _likeness(one: Restoration, other: Restoration) -> float:
+    """The correlation of two heads' aligned thumbnails, with their hair and surroundings."""
+    heads = (THUMBNAIL.sample(each.base, Placement.of(_on_canvas(each))) for each in (one, other))
+    return float(np.corrcoef([head.ravel() for head in heads])[0, 1])
+
+
 def _mismatch(one: Restoration, other: Restoration) -> float:
     """The RMS log ratio of two faces' smoothed colours at their landmarks, whatever their poses."""
     colours = []
     for found in (one, other):
-        canvas, head = found.canvas, found.head
-        z = (found.points[POINTS[len(OUTLINE) :]] @ (1, 1j) - head.centre) / head.across
-        z = np.complex64(z * canvas.face_width + canvas.middle)[None]
-        smooth = blurred(found.picture, canvas.face_width / 24)
-        colours.append(np.log(cv2.remap(smooth, z.real, z.imag, cv2.INTER_LINEAR) + 0.05))
+        x, y = _on_canvas(found)[POINTS[len(OUTLINE) :], None].T.astype("f4", order="C")
+        smooth = blurred(found.picture, found.canvas.face_width / 24)
+        colours.append(np.log(cv2.remap(smooth, x, y, cv2.INTER_LINEAR) + 0.05))
     return float(np.sqrt(np.mean((colours[0] - colours[1]) ** 2)))
+
+
+def _on_canvas(found: Restoration) -> np.ndarray:
+    matrix = cv2.invertAffineTransform(found.canvas.matrix(found.head))
+    return found.points @ matrix[:, :2].T + matrix[:, 2]
 
 
 def _turn(found: Restoration) -> complex:

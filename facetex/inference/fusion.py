@@ -41,7 +41,7 @@ RESIZED = 0.3
 OUTLIER, STRANGE = 2.5, 3.0
 """The sigmas beyond which a pixel counts for less, and a whole view for nothing."""
 NOVEL = 0.8
-"""Another frame of a face differs from the prior by about 0.3 of its sigma, a stranger by 1 to 2."""
+"""Another frame differs from the prior by about 0.3 of its sigma, and a stranger by 1 to 2."""
 
 
 class Fusion:

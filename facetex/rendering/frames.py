@@ -12,10 +12,12 @@ from facetex.database.database import Database
 from facetex.fitting.people import aligned
 from facetex.head.view import OWN_PIXELS_WIDTH, View
 from facetex.imaging.resample import shrink
+from facetex.inference.estimators import estimate
 from facetex.inference.fusion import Fusion
 from facetex.io.files import PathLike
 from facetex.io.images import Photo
 from facetex.networks.restorer import restorer
+from facetex.rendering.blend import weighed
 from facetex.rendering.layers import Layer, network_layer, zoom_for
 
 logger = logging.getLogger(__name__)
@@ -73,7 +75,7 @@ class Joined:
 def join(
     photos: Sequence[Photo], views: Sequence[View], database: Database, network: PathLike | None
 ) -> Joined:
-    """Fuse the views over the network's picture of the first, and restore the result in its turn.
+    """Fuse the views over the picture of the first alone, and restore the result in its turn.
 
     The network, the fit and the examples then start from what all the views show. Views that do not
     belong are named in a warning and left out. A large first face has nothing to gain.
@@ -85,6 +87,8 @@ def join(
     others = [View.of(p, v.in_photo(v.fit)) for p, v in zip(photos[1:], views[1:], strict=True)]
     fusion = Fusion([raw, *others])
     layer = network_layer(photos[0], first.restoration, first.box, fusion.zoom)
+    if refit := len(fusion.alike) > 1:
+        layer = weighed(layer, first, estimate([first], database))
     picture, sigma = fusion.sharpen(layer.colours, layer.sigma, rounds=5)
     if strays := [photo.name for index, photo in enumerate(photos) if index not in fusion.kept]:
         logger.warning("Skipped, as unlike the first view: %s", "; ".join(strays))
@@ -92,7 +96,7 @@ def join(
     if len(views) == 1:
         return Joined.apart(photos, views)
     keys = [view for view in views[1:] if view.fit.source != "tracked"]
-    if len(keys) == len(views) - 1 and not fusion.alike[1:]:
+    if len(keys) == len(views) - 1 and not refit:
         return replace(Joined.apart(photos, views), fusion=fusion)
 
     factor, net = min(2, fusion.zoom), restorer(network)
