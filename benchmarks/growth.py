@@ -11,6 +11,7 @@ import facetex as ft
 from benchmarks.harness import Cost, Row, cost
 from benchmarks.inputs import NEEDS_DATA, everyday, others, photo, real
 from facetex.datasets.portraits import FACE_WIDTH
+from facetex.evaluation.frames import burst
 from facetex.io.images import to_bytes
 
 YAWS = (25, 10, 40)
@@ -22,6 +23,12 @@ def rows() -> Iterator[Row]:
     views = [photo(FACE_WIDTH, side * yaw).image for yaw in YAWS for side in (1, -1)]
     two, work = reconstructed(views[:2], warm_up=True), f"`reconstruct`, {len(views)} views"
     yield reconstructed(views).grown(f"{work} at {FACE_WIDTH} px", "2 views", two, len(YAWS))
+
+    frames = burst(photo(FACE_WIDTH).image, 64, 16, noise=2)
+    calls = (partial(ft.super_resolve, frames[:count], others()) for count in (2, 64))
+    two, many = cost(next(calls), warm_up=True), cost(next(calls))
+    note = f"{(many.seconds - two.seconds) / 62:.2f} s for each further frame"
+    yield many.grown("`ft.super_resolve`, 64 frames at 12 px", "2 frames", two, 32, note=note)
 
     small, large = (enlarged(photo(width).image, 2) for width in (SMALL_FACE, LARGE_FACE))
     work, beside = f"`super_resolve` by 2, a {LARGE_FACE:,} px face", f"a {SMALL_FACE} px face"

@@ -44,7 +44,8 @@ def back_projection(frames: Sequence[np.ndarray], scale: int) -> np.ndarray:
     for grey in greys[1:]:
         warps.append(warps[-1].copy())
         with suppress(cv2.error):
-            warps[-1] = cv2.findTransformECC(greys[0], grey, warps[-1].copy(), cv2.MOTION_AFFINE)[1]
+            _, found = cv2.findTransformECC(greys[0], grey, warps[-1].copy(), cv2.MOTION_AFFINE)
+            warps[-1][:] = found
 
     image = previous = enlarge(frames[0], zoom)
     weight = SMOOTHNESS[0]

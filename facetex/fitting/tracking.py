@@ -152,7 +152,7 @@ def _followed(photo: Photo, last: Restoration, network: PathLike | None) -> Rest
         found = restorer(network).locate(photo, [moved])
     if found.face_logit < 0:
         return None
-    least = min(CUT, 1 - 3 / head.width)  # A small head is aligned less well.
+    least = min(CUT, 1 - 6 / head.width)  # A small head is aligned less well.
     return found if last.face_logit < 0 or _likeness(found, last) > least else None
 
 

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from facetex.head.view import View
 from facetex.imaging.formation import DEPTH_TOLERANCE
-from facetex.imaging.resample import enlarge, shrink, spread_inward
+from facetex.imaging.resample import enlarge, pull_push, shrink
 
 PARALLAX, FLOW = 3, 6
 """Places among the motion's fields: shift, x, y, parallax, two of expression, and then the flow."""
@@ -66,9 +66,7 @@ class Warp:
         fine = int(np.ceil(48 / fit.width))
         raster = fit.scaled(fine).raster(tuple(np.multiply(shape, fine)))
         maps, cover = shrink(raster.paint(values), fine), shrink(raster.mask, fine)[..., None]
-        maps[..., :6] += (1 - cover) * spread_inward(
-            maps[..., :6] / cover.clip(1e-3), cover[..., 0]
-        )
+        maps[..., :6] = pull_push(maps[..., :6] / cover.clip(1e-3), cover[..., 0])
         depth, rest, normals, face, seen = np.split(maps.reshape(cover.size, -1), [1, 3, 6, 7], 1)
 
         pixels = (np.indices(shape)[::-1].reshape(2, -1).T - centre[:2]) / units[:2]

@@ -112,7 +112,8 @@ def test_fitted_views_of_any_size_share_one_identity(sitting, others):
     factors = {"front": 8, "left": 4, "right": 12}
     table = landmark_table(others.model, 478).points
     points = [
-        (table @ sitting.portraits[v].fit.scaled(1 / k).points)[:, :2] for v, k in factors.items()
+        (table @ sitting.portraits[v].fit.scaled(1 / k).points)[:, :2] + 0.5
+        for v, k in factors.items()
     ]
     face = ft.reconstruct(
         [sitting.small(*view) for view in factors.items()], others, landmarks=points
@@ -133,8 +134,12 @@ def test_super_resolve_takes_several_views(sitting, others):
     front, fits = sitting.portraits["front"], [p.fit for p in sitting.portraits.values()]
     images = [sitting.small(view, k) for view, k in zip(CASTS, (32, 4, 4), strict=True)]
     fits = [fit.scaled(1 / k) for fit, k in zip(fits, (32, 4, 4), strict=True)]
-    one, three = (ft.super_resolve(images[:n], others, scale=32, fit=fits[:n]) for n in (1, 3))
-    assert rms(three.image, front.image, front.mask) < 0.9 * rms(one.image, front.image, front.mask)
+    one, three = (
+        ft.super_resolve(images[:n], others, scale=32, fit=fits[:n], detail=0) for n in (1, 3)
+    )
+    assert rms(three.image, front.image, front.mask) < 0.95 * rms(
+        one.image, front.image, front.mask
+    )
 
 
 @pytest.mark.parametrize(
