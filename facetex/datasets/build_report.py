@@ -14,12 +14,17 @@ from facetex.head.view import SHARP_WIDTH, View
 from facetex.imaging.camera import Camera
 from facetex.imaging.raster import Raster
 from facetex.io.files import write_csv
-from facetex.io.images import read_photo, to_bytes, write_image
+from facetex.io.images import Photo, read_photo, to_bytes, write_image
+from facetex.networks.canvas import FACE_WIDTH
+from facetex.networks.restorer import restorer
+from facetex.occlusion.find import find_occlusion
 
 logger = logging.getLogger(__name__)
 
 POOR_ERROR, LEAST_VALID = 1.5, 50
 """In percent: of the face's width, and of the narrow face's vertices."""
+COVERED, SOFT = 0.03, 0.45
+"""A cover's area in squared face widths, and the share of its pixels that a face resolves."""
 TILE, CAPTION, COLUMNS, PER_SHEET = 200, 22, 4, 40
 
 
@@ -27,7 +32,7 @@ def write_report(
     folder: Path, database: Database, photos: Mapping[str, Sequence[Path]], skipped: Sequence[dict]
 ) -> None:
     """Write ``fits.csv`` and the contact sheets, and log the fits on the given photos."""
-    rows = list(fit_rows(database))
+    rows = list(fit_rows(database, photos))
     write_csv(folder / "fits.csv", [*rows, *skipped])
     for row in rows:
         if row["subject"] in photos:
@@ -52,7 +57,7 @@ def write_report(
     logger.info("The fits and the contact sheet are in %s", folder)
 
 
-def fit_rows(database: Database) -> Iterator[dict[str, Any]]:
+def fit_rows(database: Database, photos: Mapping[str, Sequence[Path]]) -> Iterator[dict[str, Any]]:
     """A row for each photo, with a note if it deserves a second look."""
     for subject in database.subjects:
         valid = 100 * float(_validity(database, subject)[database.model.face].mean())
@@ -62,6 +67,8 @@ def fit_rows(database: Database) -> Iterator[dict[str, Any]]:
                 "small face": fit.width < SHARP_WIDTH,
                 "little skin seen": valid < LEAST_VALID,
             }
+            for path in (path for path in photos.get(subject, ()) if path.name == name):
+                doubts |= _flaws(read_photo(path), fit)
             yield {
                 "subject": subject,
                 "photo": name,
@@ -71,6 +78,17 @@ def fit_rows(database: Database) -> Iterator[dict[str, Any]]:
                 "valid_percent": round(valid),
                 "note": ", ".join(doubt for doubt, holds in doubts.items() if holds),
             }
+
+
+def _flaws(photo: Photo, fit: Fit) -> dict[str, bool]:
+    """What the networks see wrong with a face as an example."""
+    worn = find_occlusion(photo, fit.placement)
+    resolution = restorer().run(photo, fit.placement, mirrored=False).resolution
+    return {
+        "covered face": np.sum(worn.get("covers", 0)) > COVERED * fit.width**2,
+        "glasses or sunglasses": "glasses" in worn,
+        "very soft": resolution < SOFT * min(fit.width, FACE_WIDTH),
+    }
 
 
 def _validity(database: Database, subject: str) -> np.ndarray:

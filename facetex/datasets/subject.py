@@ -14,6 +14,7 @@ from facetex.fitting.head import fit_head
 from facetex.head.model import HeadModel
 from facetex.head.view import View
 from facetex.io.images import Photo, to_bytes
+from facetex.occlusion.find import foreign
 
 logger = logging.getLogger(__name__)
 
@@ -48,7 +49,7 @@ def build_subject(
     fitted = zip(located, fits, strict=True)
     ordered = sorted(fitted, key=lambda pair: -pair[1].camera.frontality)
     texture, valid = subject_texture(
-        [View.of(photo, fit) for photo, fit in ordered],
+        [View.of(photo, fit, hidden=foreign(photo, fit)) for photo, fit in ordered],
         [backdrop_colours(photo.samples) for photo, _ in ordered],
     )
     shots = tuple(Shot(Path(photo.name).name, fit.pack()) for photo, fit in ordered)

@@ -1,19 +1,15 @@
-"""Texture completion (section 6.4): a frontal view from a turned one, and clutter removed."""
+"""Texture completion (section 6.4): a frontal view from a turned one."""
 
-from collections.abc import Iterator, Sequence
-from statistics import fmean
+from collections.abc import Iterator
 from zlib import crc32
 
 import numpy as np
 
 from facetex.database.database import Database
-from facetex.datasets.occluders import KINDS, occluded
 from facetex.datasets.portraits import Portrait, portrait
-from facetex.errors import InputError, NoFaceError
+from facetex.errors import NoFaceError
 from facetex.evaluation.measure import Row
 from facetex.evaluation.metrics import rms, skin_difference, ssim
-from facetex.evaluation.tables import grouped, where
-from facetex.evaluation.targets import target
 from facetex.head.fit import Fit
 from facetex.head.model import HeadModel
 from facetex.head.view import View
@@ -25,15 +21,14 @@ from facetex.tasks.complete import complete
 from facetex.tasks.result import Face
 
 POSE = "A frontal view from one three-quarter photo, against the real frontal photo"
-CLUTTER = "Rendered clutter on clean-shaven faces, found and removed"
-ERROR, EYES, IOU, CHANGED = "RMS error, %", "ΔE between the irises", "IoU", "Face replaced, %"
+ERROR, EYES = "RMS error, %", "ΔE between the irises"
 METHODS = ("Mirroring", "PCA fill", "Paper", "Default")
 IRIS = 0.2, 0.5
 """Centimetres from the middle of an eye between which the iris lies."""
 
 
 def rows(database: Database, subject: str) -> Iterator[Row]:
-    """Both experiments on one subject: blind, or without the networks under the oracle's fit."""
+    """One subject: blind, or without the networks under the oracle's fit."""
     others, front = database.without(subject), portrait(database, subject)
     seed = crc32(subject.encode())
     turned = portrait(database, subject, ("left", "right")[seed % 2])
@@ -52,18 +47,6 @@ def rows(database: Database, subject: str) -> Iterator[Row]:
             "SSIM": ssim(image, front.image, front.mask),
             EYES: iris_difference(database.model, texture),
         }
-    if not database.entry(database.label(subject)).facial_hair:
-        yield from (_removal(front, others, kind, seed) for kind in ("none", *KINDS))
-
-
-def targets(rows: Sequence[Row]) -> Iterator[Row]:
-    """Found masks overlap the true ones, and a clean face is left alone."""
-    kinds = grouped(where(rows, table=CLUTTER), lambda row: row["Clutter"])
-    asked = [kind for kind in ("glasses", "sunglasses", "mask", "box") if kind in kinds]
-    overlaps = {kind: fmean(row[IOU] for row in kinds[kind]) for kind in asked}
-    yield target("Rendered clutter", "Intersection over union", overlaps, low=0.7)
-    clean = {"none": fmean(row[CHANGED] for row in kinds["none"])} if "none" in kinds else {}
-    yield target("No clutter", CHANGED, clean, high=1)
 
 
 def pose_textures(face: Face) -> dict[str, np.ndarray]:
@@ -100,25 +83,6 @@ def iris_difference(model: HeadModel, texture: np.ndarray) -> float:
 def intersection_over_union(found: np.ndarray, truth: np.ndarray) -> float:
     """The share of the pixels in either mask that are in both; 1 if both are empty."""
     return float((found & truth).sum() / union) if (union := (found | truth).sum()) else 1.0
-
-
-def _removal(front: Portrait, others: Database, kind: str, seed: int) -> Row:
-    image, covered = front.image, front.mask
-    if kind != "none":
-        image, covered = occluded(image, front.fit, kind, seed=seed)
-    try:
-        face = complete(image, others, fit=given_fit(front))
-        result, found = face.image, np.asarray(face.mask)
-    except (NoFaceError, InputError):
-        result, found = image, np.zeros_like(covered)
-    return {
-        "table": CLUTTER,
-        "Clutter": kind,
-        IOU: np.nan if kind == "none" else intersection_over_union(found, covered),
-        CHANGED: 100 * float(found[front.mask].mean()),
-        "RMS error before, %": rms(image, front.image, front.mask),
-        "RMS error after, %": rms(result, front.image, front.mask),
-    }
 
 
 def given_fit(truth: Portrait) -> Fit | None:

@@ -198,8 +198,25 @@ def profiles(plan: Plan) -> Iterator[Job]:
 
 
 def completion(plan: Plan) -> Iterator[Job]:
-    """Texture completion and the removal of occlusion (the patch paper's section 6.4)."""
+    """A frontal view from a turned one (the patch paper's section 6.4)."""
     return plan.study("completion")
+
+
+def occlusion(plan: Plan) -> Iterator[Job]:
+    """What `complete` and `restore` find, fill and leave alone on everyday photos."""
+    if plan.photos is None:
+        raise Unavailable("needs --photos FOLDER")
+    for paths in photos.sources(plan.photos).values():
+        yield from (Study("occlusion", str(path)) for path in _some(paths, plan.limit))
+
+
+def proportions(plan: Plan) -> Iterator[Job]:
+    """Lips and noses after the lower face is filled, on up to 13 odd and even subjects a group."""
+    if plan.database.name != "london":
+        raise Unavailable("only london has self-reported groups")
+    for group, names in group_members([*plan.test, *plan.tuning]).items():
+        if london.people()[names[0]]["gender"] != group:
+            yield from (Study("proportions", name) for name in _some(names, 13))
 
 
 def keypoints(plan: Plan) -> Iterator[Job]:
@@ -211,10 +228,10 @@ EXPERIMENTS: dict[str, Callable[[Plan], Iterator[Job]]] = {
     experiment.__name__: experiment
     for experiment in (
         *(everyday, table1, oracle, blind, noise, holes, groups, confidence, sweeps),
-        *(views, frames, profiles, completion, keypoints),
+        *(views, frames, profiles, completion, occlusion, proportions, keypoints),
     )
 }
-STUDIES = ("views", "frames", "profiles", "completion", "keypoints")
+STUDIES = ("views", "frames", "profiles", "completion", "occlusion", "proportions", "keypoints")
 OPEN = ("oracle", "blind", "noise", "everyday")
 """The experiments whose inputs are exported, and in which a user's own method is scored."""
 

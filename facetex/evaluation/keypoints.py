@@ -13,13 +13,12 @@ from scipy.interpolate import RBFInterpolator
 from facetex.database.database import Database
 from facetex.datasets import london
 from facetex.datasets.portraits import Portrait, portrait
-from facetex.errors import DataError, InputError, NoFaceError
+from facetex.errors import NoFaceError
 from facetex.evaluation.baselines import telea
 from facetex.evaluation.measure import Row
 from facetex.evaluation.protocol import split
 from facetex.evaluation.tables import mean, where
 from facetex.evaluation.targets import target
-from facetex.fitting.people import fit_people
 from facetex.head.tables import landmark_table
 from facetex.imaging.masks import dilate
 from facetex.imaging.resample import LUMINANCE, blurred, degrade
@@ -44,7 +43,6 @@ Result = tuple[np.ndarray, np.ndarray, np.ndarray]
 _MATCHES = f"Keypoints matched to within {NEAR} px of the truth"
 _FIG_4 = "Fig. 4: mean absolute errors over the internal face, in pixels and grey levels"
 _SQUARED = "Mean squared image error in grey levels; Telea alone is told where the box is"
-_SEEDING = "Shape error of the 3D fit under a box, in pixels"
 
 
 @dataclass(frozen=True, eq=False)
@@ -201,24 +199,12 @@ def _case(trial: Trial, case: str, training: Database, bank: Bank) -> Iterator[R
     counts = {"Reference face alone": one, "All examples": many, "Out of": float(len(matches))}
     yield {"table": _MATCHES, **counts, "Faces with over 30, %": 100.0 * (many > 30)}
 
-    results = {"Paper": trial.published(image, matches), "Default": trial.refused(image)}
-    with suppress(NoFaceError, DataError, InputError):
-        face = restore(image, training)
-        results["Default"] = face.shape, backward(face.image[..., :1], face.shape), face.image
-    for method, result in results.items():
-        yield {"table": _FIG_4, "Method": method} | trial.errors(*result)
-
-    images = {"Untouched": image} | {method: result[2] for method, result in results.items()}
+    paper = trial.published(image, matches)
+    yield {"table": _FIG_4, "Method": "Paper"} | trial.errors(*paper)
+    images = {"Untouched": image, "Paper": paper[2], "Default": image}
+    with suppress(NoFaceError):
+        images["Default"] = restore(image, training).image
     images |= {} if case == "clean" else remedy(image, covered)
-    if covered.any():
-        with suppress(NoFaceError, DataError, InputError):
-            ((fit,),) = fit_people([read_photo(image)], training, face=1)
-            shapes = {
-                "Network alone": model.reference.shape_of(fit),
-                "Seeded": results["Default"][0],
-            }
-            errors = {name: sum(trial.shape_errors(s).values()) / 2 for name, s in shapes.items()}
-            yield {"table": _SEEDING} | errors
     yield {"table": _SQUARED} | {name: trial.squared_error(one) for name, one in images.items()}
 
 

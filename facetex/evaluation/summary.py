@@ -27,6 +27,8 @@ TITLES = {
     "frames": "Several frames, and video",
     "profiles": "Profiles",
     "completion": "Completion",
+    "occlusion": "Covers and damage",
+    "proportions": "Proportions of a filled face",
     "keypoints": "The keypoint paper",
 }
 

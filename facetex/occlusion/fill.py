@@ -11,13 +11,13 @@ from facetex.networks.restorer import Restoration
 
 BLACK = np.float32(0.06)
 """Added before taking ratios, so that dark pixels' noise does not count."""
-SMALL, REACH, SEAM = 0.18, 1.5, 0.12
+SMALL, REACH, SEAM = 0.18, 1.5, 0.35
 """A `SMALL` log ratio at the rim is carried `REACH` centimetres inward, and the rest `SEAM`."""
-FINE = 0.15
+FINE = 0.4
 """Centimetres. What is finer than this the network blurs, and real patches have."""
 EYE_SHARE, SKIN_SHARE, BROAD = 0.65, 0.35, 0.6
 """How much of one side's detail under `BROAD` centimetres the other has: lashes, then freckles."""
-MISFIT_GAIN = 2.0
+MISFIT_GAIN = 2.4
 """How many times worse the examples do in a hole than on the pixels that they were fitted to."""
 MONOCHROME, COLOURED = 1.5 / 255, 3 / 255
 """How far a toned print's pixels stray from one tone curve, and a colour photo's at least."""
@@ -47,7 +47,7 @@ def inpaint_face(
         misfit = np.square(view.image - colours)[skin].mean() if skin.any() else np.inf
         share = sigma**2 / (sigma**2 + MISFIT_GAIN**2 * misfit)
         broad = blurred(change, FINE * scale)
-        change = share[..., None] * broad + np.sqrt(share)[..., None] * (change - broad)
+        change = share[..., None] * broad + np.minimum(1.8 * share, 1)[..., None] * (change - broad)
     return view.image + (hole * opacity)[..., None] * change.astype(np.float32)
 
 
@@ -67,7 +67,7 @@ def with_mirrored_detail(view: View, colours: np.ndarray) -> np.ndarray:
         ..., None
     ]
     opposite = cv2.remap(missed, maps[..., :2].astype(np.float32), None, cv2.INTER_LINEAR)
-    return colours + blurred(maps[..., 2], FINE * scale)[..., None] * opposite
+    return colours + blurred(maps[..., 2], 1.0)[..., None] * opposite
 
 
 def blended(image: np.ndarray, guide: np.ndarray, known: np.ndarray, scale: float) -> np.ndarray:

@@ -14,9 +14,7 @@ from facetex.imaging.masks import closed, dilate, joined
 from facetex.imaging.resample import greyed
 
 WORKING_WIDTH, MODES, ROUNDS, PROBES = 128, 16, 6, 1500
-AXES = np.float32([[1 / 3, 1 / 3, 1 / 3], [1, 0, -1], [0.5, -1, 0.5]]).T / np.float32(
-    [0.14, 0.07, 0.03]
-)
+AXES = (np.array([[1, 3, 1.5], [1, 0, -3], [1, -3, 1.5]]) / 3 / (0.14, 0.07, 0.03)).astype("f4")
 """From logarithms of RGB to lightness, warmth and tint, in units of how far bare skin strays."""
 OUTLIER = 12.0
 """The squared error at which a pixel is as likely occlusion as skin."""

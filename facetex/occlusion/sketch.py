@@ -31,23 +31,36 @@ def blanked(photo: Photo, hole: np.ndarray) -> Photo:
     return read_photo(planes, name=photo.name)
 
 
+def solid(hole: np.ndarray, width: float) -> np.ndarray:
+    """A hole in a face this wide, less its thin parts."""
+    thick, window = np.zeros_like(hole), around(hole, 2)
+    thick[window] = opened(hole[window], THIN * width) if hole.any() else False
+    return thick
+
+
 def distrusted(hole: np.ndarray, width: float) -> np.ndarray:
-    """A hole in a face this wide, with the rim that a cover's shadow, blur or JPEG may tint."""
+    """A hole with the rim that a cover's shadow, blur or JPEG may tint."""
     wider, window = hole.copy(), around(hole, 2 + round(RIM * width))
-    wider[window] |= dilate(opened(hole[window], THIN * width), RIM * width)
+    wider[window] |= dilate(solid(hole[window], width), RIM * width)
     return wider
 
 
 def sketched(blank: Photo, hole: np.ndarray, proposals: Sequence[Restoration]) -> Photo:
-    """A `blanked` photo with the network's picture of each head in the hole."""
+    """A `blanked` photo with the network's picture of each head Poisson-blended into the hole."""
     samples, heads = blank.samples.copy(), [proposal.head for proposal in proposals]
     for rank, proposal in enumerate(proposals):
         window, origin = head_window(proposal, blank.shape)
-        part, own = samples[window], hole[window] & territory(heads, rank, window)
-        layer = proposal.onto(np.dstack([proposal.picture, proposal.opacity]), own.shape, origin)
-        colours, opacity = np.split(layer[own].clip(0, 1), [3], axis=1)
-        part[own] = _like(part, part[own] * (1 - opacity) + white_of(part) * colours * opacity)
+        image, own = Photo(samples[window]).pixels, hole[window] & territory(heads, rank, window)
+        picture = proposal.onto(proposal.picture, own.shape, origin)
+        change = picture + inpaint(image - picture, hole[window]) - image
+        opacity = proposal.onto(np.minimum(4 * proposal.opacity, 1), own.shape, origin)
+        write_pixels(samples[window], own, image + opacity[..., None] * change)
     return replace(blank, samples=samples)
+
+
+def write_pixels(samples: np.ndarray, mask: np.ndarray, image: np.ndarray) -> None:
+    """Copy a float image's masked pixels into samples of any depth."""
+    samples[mask] = _like(samples, image[mask].clip(0, 1) * white_of(samples))
 
 
 def proposal_sigma(hole: np.ndarray, proposals: Sequence[Restoration]) -> np.ndarray:

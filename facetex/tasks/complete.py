@@ -14,6 +14,7 @@ from facetex.errors import InputError
 from facetex.head.fit import Fit
 from facetex.head.ibug import Landmark
 from facetex.head.view import View
+from facetex.imaging.strips import Lazy
 from facetex.inference.estimate import Estimate
 from facetex.inference.estimators import PUBLISHED, checked_options, estimate
 from facetex.io.files import PathLike, check_output, check_suffix
@@ -23,7 +24,14 @@ from facetex.occlusion.fill import blended, inpaint_face, with_mirrored_detail
 from facetex.occlusion.find import checked_kinds, find_occlusion
 from facetex.occlusion.misfit import outliers
 from facetex.occlusion.people import Person, find_people
-from facetex.occlusion.sketch import blanked, distrusted, proposal_sigma, sketched, territory
+from facetex.occlusion.sketch import (
+    blanked,
+    distrusted,
+    proposal_sigma,
+    sketched,
+    territory,
+    write_pixels,
+)
 from facetex.rendering.compose import rendered
 from facetex.rendering.head import TexturedHead
 from facetex.tasks.reconstruct import reconstruct
@@ -141,50 +149,49 @@ def uncovered(
     )
     if hole is None:
         hole = np.zeros(photo.shape, bool)
-        for person in people:
-            hole |= (
-                _outliers(photo, person)
-                if published
-                else np.any([*segment(photo, person.seen.head).values()], 0)
-            )
-    blank, covered = blanked(photo, hole), bool(hole.any())
-    unknown = distrusted(hole, people[0].seen.head.width)
-    proposals = (
-        [one.proposal(blank, unknown) for one in people] if covered and not published else []
-    )
+        for one in people:
+            found = [_outliers(photo, one)] if published else segment(photo, one.head).values()
+            hole |= np.any([*found], axis=0)
+    blank, unknown = blanked(photo, hole), distrusted(hole, people[0].head.width)
+    looks = [one.proposal(blank, unknown) for one in people] if hole.any() else []
+    proposals = [] if published else looks
     sketch = sketched(blank, unknown, proposals)
-    fits = [
-        one.fitted(sketch, hole if covered else None, sketched=bool(proposals)) for one in people
-    ]
+    fits = [one.fitted_around(sketch, hole, look) for one, look in zip(people, looks, strict=False)]
+    fits = fits or [one.fitted(blank) for one in people]
     views = [View.of(sketch, fit, hidden=unknown, margin=MARGIN * fit.camera.scale) for fit in fits]
-    solved = [estimate([view], _examples(view, database), method, **options) for view in views]
     sigma = partial(proposal_sigma, hole, proposals) if proposals else None
     mirror = not published and options.get("symmetry") != 0
 
-    def filled(rank: int, solved: Estimate, image: np.ndarray) -> np.ndarray:
+    def filled(rank: int, solved: Estimate) -> np.ndarray:
         view = views[rank]
         layer = rendered(view, solved.texture(), 1)
         colours = with_mirrored_detail(view, layer.colours) if mirror else layer.colours
         guide = inpaint_face(view, colours, layer.opacity, proposals[rank] if proposals else None)
         known = ~hole[view.window] & (view.usable | unknown[view.window])
-        return blended(image[view.window], guide, known, view.fit.camera.scale)
+        return blended(
+            Photo(blank.samples[view.window]).pixels, guide, known, view.fit.camera.scale
+        )
 
-    def draw(estimates: Sequence[Estimate]) -> list[Face]:
-        image = blank.pixels
-        image[hole] = Photo(sketch.samples[hole]).pixels
+    def draw(estimates: Sequence[Any]) -> list[Face]:
+        whole = replace(blank, samples=blank.samples.copy())
+        whole.samples[hole] = sketch.samples[hole]
         for rank, window in enumerate(view.window for view in views):
-            own = hole[window] & territory([one.seen.head for one in people], rank, window)
+            own = hole[window] & territory([one.head for one in people], rank, window)
             if own.any():
-                image[window][own] = filled(rank, estimates[rank], image)[own]
+                write_pixels(whole.samples[window], own, filled(rank, estimates[rank]))
+        image = Lazy(whole.samples.shape, lambda top, end: Photo(whole.samples[top:end]).pixels)
         alpha = None if blank.alpha is None else blank.opacities
-        whole = Photo(image, alpha, blank.grey, photo.name)
         heads = [
             TexturedHead(database, (whole,), (View.of(whole, fit),), its)
             for fit, its in zip(fits, estimates, strict=True)
         ]
         return [Face(image, (photo,), method, alpha, hole, textured=h, sigma=sigma) for h in heads]
 
-    return Face.drawn(draw, solved)
+    if not looks and method == "default":  # The heads are solved only if they are asked for.
+        return Face.drawn(lambda _: draw([None] * len(views)), [])
+    return Face.drawn(
+        draw, [estimate([v], _examples(v, database), method, **options) for v in views]
+    )
 
 
 def _outliers(photo: Photo, person: Person) -> np.ndarray:

@@ -30,6 +30,7 @@ class Recipe(NamedTuple):
     plan: Callable[[int, float, np.random.Generator], Plan]
     weights: dict[str, float]
     steps: int
+    rate: float
     repeats: dict[str, int]
 
 
@@ -73,12 +74,14 @@ RECIPES = {
             "quality": 0.0025,
         },
         13_000,
+        0.006,
         {},
     ),
     "segmenter": Recipe(
         _segmenting,
         {"classes": 1, "dice": 0.12, "rims": 0.08},
-        5_000,
+        2_300,
+        0.004,
         {"sunglasses": 4, "glasses": 2, "beard": 2},
     ),
 }

@@ -14,7 +14,7 @@ from facetex.training.recipes import RECIPES
 
 logger = logging.getLogger(__name__)
 
-RATE, ADAPTING_RATE = 0.006, 0.002
+ADAPTING_RATE = 0.002
 
 
 def train(
@@ -73,9 +73,11 @@ def train(
     run = repr(([face.name for face in batches.faces], seed, task, start and str(start)))
     checkpoint = work / f"{hashlib.sha256(run.encode()).hexdigest()[:12]}.pt"
 
+    rate = ADAPTING_RATE if start and task == "restorer" else recipe.rate
+
     def report(step: int, losses: dict[str, float]) -> None:
         save_onnx(network, work / "latest.onnx")
         logger.info("Step %d: %s", step, ", ".join(f"{k} {v:.4f}" for k, v in losses.items()))
 
-    optimise(network, batches, checkpoint, rate=ADAPTING_RATE if start else RATE, report=report)
-    save_onnx(network, output)
+    optimise(network, batches, checkpoint, rate=rate, report=report)
+    save_onnx(network, output, half=task == "segmenter")

@@ -14,6 +14,7 @@ from facetex.networks.canvas import CLASSES, INPUT_CHANNELS, POINTS, STRIDE
 WIDTHS = (40, 80, 128, 192)
 """Channels at strides of 4, 8, 16 and 32 pixels."""
 DECODER_BLOCKS = (1, 2, 2)
+HALF = ".half"
 
 
 class Block(nn.Module):
@@ -65,8 +66,8 @@ class UNet(nn.Module):
         return self.picture(fine), self.maps(self.hidden(fine).relu_()), self.votes(coarse)
 
 
-def save_onnx(network: UNet, path: PathLike) -> None:
-    """Write the network for any canvas size, with its weights under their own names."""
+def save_onnx(network: UNet, path: PathLike, *, half: bool = False) -> None:
+    """Write the network for any canvas size, with named weights; in 16 bits if ``half``."""
     names = ["cells", "picture", "maps", "votes"]
     cells = torch.zeros(1, INPUT_CHANNELS, 16, 16, device=network.picture.weight.device)
     with atomic(path) as temporary, warnings.catch_warnings(action="ignore"):
@@ -81,6 +82,18 @@ def save_onnx(network: UNet, path: PathLike) -> None:
             do_constant_folding=False,
             dynamo=False,
         )
+        if half:
+            onnx.save(_halved(onnx.load(temporary)), temporary, "protobuf")
+
+
+def _halved(model: onnx.ModelProto) -> onnx.ModelProto:
+    """With each weight stored as float16, and cast back on loading."""
+    for tensor in model.graph.initializer:
+        name, values = tensor.name, onnx.numpy_helper.to_array(tensor).astype("f2")
+        tensor.CopyFrom(onnx.numpy_helper.from_array(values, name + HALF))
+        cast = onnx.helper.make_node("Cast", [name + HALF], [name], to=onnx.TensorProto.FLOAT)
+        model.graph.node.insert(0, cast)
+    return model
 
 
 def load_onnx(network: UNet, path: PathLike) -> None:
@@ -88,7 +101,10 @@ def load_onnx(network: UNet, path: PathLike) -> None:
     try:
         tensors = onnx.load(path).graph.initializer
         network.load_state_dict(
-            {t.name: torch.tensor(onnx.numpy_helper.to_array(t)) for t in tensors}
+            {
+                t.name.removesuffix(HALF): torch.tensor(onnx.numpy_helper.to_array(t))
+                for t in tensors
+            }
         )
     except Exception as error:
         raise DataError(f"{path}: not a network from `facetex train`") from error

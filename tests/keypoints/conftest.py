@@ -2,7 +2,6 @@ import pytest
 
 from facetex.evaluation.keypoints import Trial
 from facetex.evaluation.protocol import split
-from facetex.io import sources
 from facetex.keypoints.store import load_bank
 
 
@@ -19,8 +18,3 @@ def bank(training):
 @pytest.fixture(scope="session")
 def trial(small, bank):
     return Trial.of(small, split(small)[1][0], bank.model)
-
-
-@pytest.fixture
-def no_networks(monkeypatch):
-    monkeypatch.setattr(sources, "at_hand", lambda *_: False)

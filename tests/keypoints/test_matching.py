@@ -3,15 +3,19 @@ from itertools import pairwise
 import cv2
 import numpy as np
 import pytest
-from facetex.keypoints.search import search
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from facetex.datasets import london as london_set
 from facetex.errors import NoFaceError
-from facetex.evaluation.keypoints import CASES, IMAGE
+from facetex.evaluation import keypoints as protocol
+from facetex.evaluation.keypoints import CASES, IMAGE, Trial
+from facetex.evaluation.protocol import split
 from facetex.imaging.resample import blurred
+from facetex.io.landmarks import read_landmarks
 from facetex.keypoints.bank import Bank
 from facetex.keypoints.matching import LOWE_RATIO, match, nearest_in_each
+from facetex.keypoints.model import MorphableModel
 from facetex.keypoints.warp import FRAME
 
 
@@ -45,5 +49,20 @@ def test_a_pattern_is_no_face(bank, grain):
     pattern = (0.5 + 0.15 * pattern / pattern.std()).clip(0, 1)
     with pytest.raises(NoFaceError, match="too few keypoints"):
         match(pattern, bank).require_enough()
-    with pytest.raises(NoFaceError):
-        search(pattern, bank)
+
+
+def test_the_experiment_judges_its_targets(small, bank, monkeypatch):
+    monkeypatch.setattr(protocol, "load_bank", lambda *_: bank)
+    lines = list(protocol.targets(list(protocol.rows(small, split(small)[1][0]))))
+    assert [line["Met"] for line in lines if line["Case"].endswith("default")] == ["yes"] * 3
+
+
+def test_londons_true_shape_follows_its_authors_template(london):
+    model = MorphableModel.of(london.only("001", "003", "005"))
+    points = model.reference.landmarks(Trial.of(london, "002", model).shape)
+    template = read_landmarks(london_set.template("002"))
+    ours = np.linalg.norm(points[[36, 48]] - points[[45, 54]], axis=1)
+    theirs = np.linalg.norm(template[[18, 87]] - template[[27, 93]], axis=1)
+    assert ours == pytest.approx(
+        192 * theirs / np.linalg.norm(template[112] - template[109]), abs=4
+    )
