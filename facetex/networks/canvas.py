@@ -102,7 +102,7 @@ class Canvas:
 
     def coordinates(self, stride: int = 1) -> np.ndarray:
         """The x and y of each cell from the face's centre, in face widths. Shape ``(2, h, w)``."""
-        y, x = np.indices(np.floor_divide(self.shape, stride), np.float32) * stride
+        y, x = np.indices([side // stride for side in self.shape], np.float32) * stride
         offset = np.array([self.middle.real, self.middle.imag], np.float32) - (stride - 1) / 2
         return (np.stack([x, y]) - offset[:, None, None]) / np.float32(self.face_width)
 
