@@ -4,6 +4,7 @@ turned by the mean of that, 25°.
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
