@@ -21,7 +21,7 @@ from facetex.rendering.uncertainty import interpolation_sigma
 
 FINEST_WIDTH = 400
 """Neither the network nor the examples hold more than a face of this many pixels does."""
-RINGING = 0.004
+RINGING = 0.006
 VISIBLE_NOISE = 2.5 / 255
 MEDIAN_TO_SIGMA = 1.48
 
@@ -68,7 +68,7 @@ def finished(layer: Layer, pixel: float) -> Layer:
     """With no ringing beside the face, where the photo resolves one ``pixel`` in so many."""
     if (pixel := pixel * layer.zoom) == 1:
         return layer
-    return replace(layer, colours=without_ringing(layer.colours, pixel, RINGING + layer.face**4))
+    return replace(layer, colours=without_ringing(layer.colours, pixel, RINGING + layer.face / 3))
 
 
 def unpixelated(photo: Photo, found: Restoration | None) -> list[Layer]:
