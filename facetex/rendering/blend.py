@@ -12,7 +12,7 @@ from facetex.inference.estimate import Estimate
 from facetex.rendering.compose import drawn
 from facetex.rendering.layers import Layer
 
-EVEN, MISPLACED_CM = 5.5, 0.2
+EVEN, MISPLACED_CM = 5.0, 0.2
 """The misfit at which the estimate's variance equals the network's, and the landmarks' sigma that
 doubles it."""
 BORROWED, CRISP = 0.8, 0.5
@@ -68,7 +68,16 @@ def estimate_share(layer: Layer, view: View, estimate: Estimate, opacity: np.nda
     if (misfit := estimate.misfit) is None:
         return weight
     variance = misfit * np.float32((1 + (sigma_cm / MISPLACED_CM) ** 2) / EVEN)
-    return weight * (1 + layer.face) / 2 / (1 + cv2.resize(variance, weight.shape[::-1]))
+    if found := view.restoration:  # The examples would put eyes on dark lenses.
+        hidden = np.maximum(found.masks["lenses"], found.masks["cover"])
+        weight *= 1 - found.onto(hidden, weight.shape, layer.origin, layer.zoom).clip(0, 1)
+    # The two err alike in part, so a near-perfect estimate takes more than its variance says.
+    return (
+        weight
+        * (1 + layer.face)
+        / 2
+        / np.maximum(1, 0.8 + cv2.resize(variance, weight.shape[::-1]))
+    )
 
 
 def _misplacement(layer: Layer, view: View) -> float:
