@@ -160,6 +160,7 @@ def test_painting_on_the_smaller_of_two_faces_leaves_the_other(lab, small, small
     panel.get_by_label("Start from the found mask").uncheck()
     upload(panel, photo, tmp_path / "two.png", "two.png")
     stage, canvas = panel.locator(".facetex-stage"), panel.locator(".facetex-canvas").first
+    stage.get_by_title("Show the whole photo").click()
     drag(lab, on_screen(stage, five[2] - (48, 60)), on_screen(stage, five[2] + (48, 46)))
     lab.until(lambda: canvas.locator("svg").evaluate("svg => svg.viewBox.baseVal.x") > 384)
     settled(lab, panel)
