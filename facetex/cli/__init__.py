@@ -5,6 +5,7 @@ import io
 import logging
 import sys
 import warnings
+import warnings
 from collections.abc import Sequence
 
 from facetex.cli.parser import build_parser
@@ -18,6 +19,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     if isinstance(sys.stdout, io.TextIOWrapper):  # any file name prints, in any locale
         sys.stdout.reconfigure(errors="backslashreplace")
+    warnings.filterwarnings("ignore", "Image size")  # Pillow's, just before our own refusal.
     logger, handler = logging.getLogger("facetex"), logging.StreamHandler()
     level = logger.level
     logger.setLevel(logging.INFO)

@@ -26,7 +26,7 @@ LEAST_SIGMA_CM, VAGUENESS, SHIFT = 0.05, 5.0, 0.5
 """Landmarks err together: each counts as this many times the sigma off, and all shift at once."""
 TURN, IDENTITY, EXPRESSION, BEND = 0.15, 0.7, 0.4 * EXPRESSION_SPREAD, 0.5
 """How far the pixels may move the pose in radians, the coefficients, and the residual's."""
-MOST_ROUNDS, STILL_CM, UNEXPLAINED = 4, 0.02, 3.5
+MOST_ROUNDS, STILL_CM, UNEXPLAINED = 4, 0.02, 6.0
 """Alignment ends once the face moves by less than this, or if the examples leave this many times
 the usual misfit: they will then count for too little to be worth it."""
 CELLS_ACROSS = 44

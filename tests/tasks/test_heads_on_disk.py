@@ -19,15 +19,15 @@ from facetex.rendering.export import uv_texture
 
 VERSION_1 = Path(__file__).with_name("version-1.fit")
 """Subject 001's two fits in the version 1 database. It is never rewritten."""
-MARK = np.float32((0.1, 0.7, 0.2))
 
 
 @pytest.fixture(scope="module")
 def truth(small):
-    """A frontal portrait with a green mark on the cheek at the picture's left."""
+    """A frontal portrait with a greenish light, which is no cover, on the picture's left cheek."""
     portrait = ft.portrait(small, "002")
     x, y = (landmark_table(small.model, 68).points @ portrait.fit.points)[41, :2].astype(int)
-    portrait.image[y + 20 : y + 40, x - 10 : x + 10] = MARK
+    rows, columns = np.indices(portrait.mask.shape)
+    portrait.image[..., 1] += 0.07 * np.exp(-((columns - x) ** 2 + (rows - y - 35) ** 2) / 20**2)
     return portrait
 
 
@@ -50,8 +50,8 @@ def test_each_format_shows_the_photo_when_seen_from_its_camera(face, truth, tmp_
     front = (normals[:, 2] > 0.6) & (vertices[:, 2] > np.median(vertices[:, 2]))
     x, y = np.rint(truth.fit.camera.project(vertices[front])[:, :2]).astype(int).T
     assert np.abs(colours[front] - truth.image[y, x]).mean() < 0.015
-    marked = np.abs(colours - MARK).max(axis=1) < 0.1
-    assert marked.sum() > 10 and (vertices[marked, 0] < 0).all()
+    green = colours[front] @ (-0.5, 1, -0.5)
+    assert (vertices[front][np.argsort(green)[-30:], 0] < 0).all()
 
 
 def test_the_texture_has_no_gutter_and_no_seam(face, tmp_path):
