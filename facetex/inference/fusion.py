@@ -207,7 +207,9 @@ class _Frame:
         turn = float(np.hypot(turn, RESIZED * np.log(self.pitch))) / min(self.pitch, 1)
         self.sigma, self.stray = sigma, turn * sigma * (ON_MESH + OFF_MESH * warp.doubtful)
         excess = blurred(self.squares.reshape(warp.shape), 0.6).ravel() * bool(self.index)
-        deviation = np.sqrt(np.maximum(self.noise**2 + self.stray**2, excess / OUTLIER**2))
+        deviation = np.hypot(self.noise, self.stray)
+        # Off the mesh an outlier is likely a backdrop that stays behind, so it is rejected harder.
+        deviation *= (np.sqrt(excess) / (OUTLIER * deviation)).clip(1, 30) ** (1 + warp.doubtful)
         self.root = (inside * self.view.usable.ravel() / deviation)[:, None]
         ignored = 1 - self.noise / float(np.hypot(self.noise, SHADING * turn))
         self.shading = ignored * self.root / (self._smooth(self.root**2) + 1e-3)
