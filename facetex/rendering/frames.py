@@ -91,7 +91,7 @@ def join(
         layer = weighed(layer, first, estimate([first], database))
     picture, sigma = fusion.sharpen(layer.colours, layer.sigma, rounds=5)
     if strays := [photo.name for index, photo in enumerate(photos) if index not in fusion.kept]:
-        logger.warning("Skipped, as unlike the first view: %s", "; ".join(strays))
+        logger.warning("Skipped, as unlike the first view: %s", _listed(strays))
     photos, views = [photos[i] for i in fusion.kept], [views[i] for i in fusion.kept]
     if len(views) == 1:
         return Joined.apart(photos, views)
@@ -110,3 +110,9 @@ def join(
         sharper = aligned(sharper, database, shared=bool(keys))
         views[0] = replace(first, fit=sharper.fit.scaled(1 / factor))
     return Joined(tuple(photos), tuple(views), (sharper, *keys), photo, fusion, factor, sigma)
+
+
+def _listed(names: Sequence[str]) -> str:
+    """The names in a line, with a clip's own only once."""
+    clip = names[0].partition(", frame ")[0] + ", "
+    return "; ".join([names[0], *(name.removeprefix(clip) for name in names[1:])])

@@ -113,9 +113,8 @@ def test_a_clip_gives_its_first_chosen_frame_or_a_head(small, small_path, truth,
     options += ["--frames", "2:", "--detail", "0", "-o", str(tmp_path / "out.png")]
     assert main(["super-resolve", str(path), "--scale", "16", *options]) == 0
     assert "frame 10" in caplog.text and "frame 11" in caplog.text and "frame 6" not in caplog.text
-    one = ft.super_resolve(frames[0], small, exclude="002", scale=16, detail=0, box=BOX)
-    many = read_photo(tmp_path / "out.png").pixels
-    assert psnr(many, truth.image, truth.mask) > psnr(one.image, truth.image, truth.mask)
+    many, plain = read_photo(tmp_path / "out.png").pixels, enlarge(frames[0], 16)
+    assert psnr(many, truth.image, truth.mask) > psnr(plain, truth.image, truth.mask) + 2
     head = ft.reconstruct(path, small, exclude="002", frames=(2, 10), box=BOX)
     assert len(head.photos) > 4 and head.photos[0].name.endswith("frame 2")
 
