@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from facetex.database.database import Database
+from facetex.errors import InputError
 from facetex.head.fit import Fit
 from facetex.head.view import SHARP_WIDTH, View
 from facetex.imaging.camera import Camera
@@ -68,7 +70,8 @@ def fit_rows(database: Database, photos: Mapping[str, Sequence[Path]]) -> Iterat
                 "little skin seen": valid < LEAST_VALID,
             }
             for path in (path for path in photos.get(subject, ()) if path.name == name):
-                doubts |= _flaws(read_photo(path), fit)
+                with suppress(InputError):  # The photo may have been damaged since it was used.
+                    doubts |= _flaws(read_photo(path), fit)
             yield {
                 "subject": subject,
                 "photo": name,

@@ -27,10 +27,12 @@ def without_grain(image: np.ndarray, usable: np.ndarray) -> tuple[np.ndarray, fl
     if level:
         image = denoised(image, 1.1 * spectrum).clip(0, 1)  # The flattest blocks understate it.
     if min(usable.shape) >= (12 if level else 100) * BLOCK:
-        half = shrink(image, 2)
+        half = np.atleast_3d(shrink(image, 2))
         smooth, coarse = without_grain(half, shrink(usable, 2) > 0.99)
         if coarse:
-            image = (image + cv2.resize(smooth - half, usable.shape[::-1])).clip(0, 1)
+            image = (image + np.atleast_3d(cv2.resize(smooth - half, usable.shape[::-1]))).clip(
+                0, 1
+            )
             level = float(np.hypot(level, coarse))
     return image, level
 

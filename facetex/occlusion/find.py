@@ -8,7 +8,7 @@ from facetex.errors import InputError
 from facetex.head.fit import Fit
 from facetex.head.ibug import Landmark
 from facetex.head.view import View
-from facetex.imaging.masks import dilate, joined
+from facetex.imaging.masks import closed, dilate, joined
 from facetex.io.files import PathLike
 from facetex.io.images import Photo
 from facetex.networks.canvas import Placement
@@ -17,10 +17,10 @@ from facetex.networks.restorer import Restoration, segmenter
 KINDS = {"glasses": ("glasses", "lenses"), "covers": ("cover", "scratch"), "beard": ("beard",)}
 """What can be removed, and the network's classes that make up each."""
 USUAL = ("glasses", "covers")
-SURE, LIKELY = 0.8, 0.35
-"""Hysteresis: a region of likely pixels counts if it holds a sure one."""
-LEAST_AREA = {"glasses": 0.008, "covers": 0.003, "beard": 0.02}
-"""In squared face widths, the sure pixels without which a kind is absent."""
+PRESENT = {"glasses": (0.7, 0.006), "covers": (0.9, 0.002), "beard": (0.5, 0.01)}
+"""A kind is there if it has this probability over this area of the face, in squared widths."""
+LIKELY = 0.2
+"""Hysteresis: the pixels above this count too, if they join those. What is left shows badly."""
 REACH = 0.22
 """Face widths beyond the face's outline at which the head ends."""
 LEAST_WIDTH = 24
@@ -84,10 +84,11 @@ def _on_canvas(seen: Restoration, kind: str) -> np.ndarray:
     """One kind's pixels. It must show on the face itself, and is then followed over the head."""
     width, face = seen.canvas.face_width, seen.canvas.oval > 0
     probability = sum(seen.masks[name] for name in KINDS[kind]) * dilate(face, REACH * width)
-    sure = face & (probability > SURE)
-    if sure.sum() < LEAST_AREA[kind] * width**2:
+    least, area = PRESENT[kind]
+    if (sure := face & (probability > least)).sum() < area * width**2:
         return np.zeros_like(sure)
-    return joined(probability > LIKELY, sure)
+    mask = joined(closed(probability > LIKELY, 2), sure)
+    return dilate(mask, 1) if kind == "glasses" else mask  # Frames have shadows and halos.
 
 
 def _in_photo(seen: Restoration, mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

@@ -126,7 +126,7 @@ def test_a_covers_fringe_does_not_tint_the_fill(case):
 
 def test_a_wholly_hidden_face_is_not_invented(case):
     truth, others, _ = case
-    with pytest.raises(ft.NoFaceError, match="whole face"):
+    with pytest.raises(ft.NoFaceError, match="hidden"):
         ft.complete(truth.image, others, mask=dilate(truth.mask, 12), fit=truth.fit)
 
 

@@ -47,7 +47,7 @@ def test_only_the_cover_changes_in_a_colour_photo(restore, photo):
 
 @pytest.mark.parametrize("size", [0, 1])
 def test_noise_and_coarse_grain_go(restore, photo, size):
-    truth, points = photo[:2]
+    truth, points = photo[0][..., [1, 1, 1]] if size else photo[0], photo[1]
     grain = blurred(np.random.default_rng(0).standard_normal(truth.shape[:2], "f4"), size)
     face = restore((truth + 0.04 * grain[..., None] / grain.std()).clip(0, 1), landmarks=points)
     assert face.noise == pytest.approx(0.04, rel=0.3)
