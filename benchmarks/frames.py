@@ -17,7 +17,9 @@ COUNTS, CLIP, AIM = (2, 8, 64), 16, 0.15
 
 
 def rows() -> Iterator[Row]:
-    frames = burst(everyday(144), max(*COUNTS, CLIP), 6, noise=2)
+    sharp = everyday(144)
+    height, width = (side - side % 12 for side in sharp.shape[:2])  # A clip's sides must be even.
+    frames = burst(sharp[:height, :width], max(*COUNTS, CLIP), 6, noise=2)
     used: list[int] = []
 
     def seconds(images: Any, repeats: int) -> float:

@@ -28,8 +28,7 @@ def rows() -> Iterator[Row]:
     frames = burst(photo(FACE_WIDTH).image, 64, 16, noise=2)
     calls = (partial(ft.super_resolve, frames[:count], others()) for count in (2, 64))
     two, many = cost(next(calls), warm_up=True), cost(next(calls))
-    note = f"{(many.seconds - two.seconds) / 62:.2f} s for each further frame"
-    yield many.grown("`ft.super_resolve`, 64 frames at 12 px", "2 frames", two, 32, note=note)
+    yield many.grown("`super_resolve`, 64 frames at 12 px", "2 frames", two, 32)
 
     small, large = (enlarged(photo(width).image, 2) for width in (SMALL_FACE, LARGE_FACE))
     work, beside = f"`super_resolve` by 2, a {LARGE_FACE:,} px face", f"a {SMALL_FACE} px face"

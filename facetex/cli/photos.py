@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -48,11 +48,9 @@ def process(
     """Apply the package's function `task` to views of one person, or to each photo of a folder."""
     if "detail" in options and options.get("method", "default") != "default":
         raise InputError("--detail applies to the default method only")
-    load: Callable[[], Any] = cache(partial(ft.load_database, database, exclude))
-    if options.get("method") == "network":
-        if task != "super_resolve":
-            raise InputError("--method network is for super-resolve")
-        load = partial(str, database)
+    if options.get("method") == "network" and task != "super_resolve":
+        raise InputError("--method network is for super-resolve")
+    load = cache(lambda: None if options.get("method") == "network" else _load(database, exclude))
     is_folder = len(images) == 1 and Path(images[0]).is_dir()
     names_a_file = Path(output).suffix.lower() in _SUFFIXES and not Path(output).is_dir()
     if is_folder and not names_a_file:
@@ -72,6 +70,21 @@ def process(
     if Path(options.get("save_mask", "")).resolve() == Path(output).resolve():
         raise InputError(f"{output}: the result and the mask need different names")
     _apply(task, images, output, load, _checked(task, images, options))
+
+
+def _load(database: str, exclude: Sequence[str]) -> object:
+    """The database. If Numba then has to compile, which takes a while, that is said once."""
+    from numba.core import event
+
+    class Announcer(event.Listener):
+        def on_start(self, _: event.Event) -> None:
+            logger.info("Compiling for this processor, once; later runs start sooner")
+            event.unregister("numba:compile", self)
+
+        on_end = on_start
+
+    event.register("numba:compile", Announcer())
+    return ft.load_database(database, exclude)
 
 
 def _check_target(output: str | Path, inputs: Sequence[object]) -> None:

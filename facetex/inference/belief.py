@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 from numpy.typing import ArrayLike
 
 from facetex.errors import InputError
@@ -116,7 +117,8 @@ def min_sum(
 
     energies = np.array([_energy(unary, edges, pairwise, labels) for labels in history])
     best = energies.argmin()
-    beliefs = _beliefs(own, graph, messages)
+    beliefs = own + [messages[m].sum(axis=0) for m in np.split(graph.arrivals, graph.starts[1:-1])]
+    beliefs -= np.nan_to_num(beliefs.min(axis=1, keepdims=True), posinf=0)
     return Beliefs(history[best].copy(), float(energies[best]), beliefs, energies, history)
 
 
@@ -214,13 +216,13 @@ def _arrivals(graph: _Graph, node: int) -> np.ndarray:
     return graph.arrivals[graph.starts[node] : graph.starts[node + 1]]
 
 
-@njit(cache=True)
+@register_jitable
 def _add(total: np.ndarray, costs: np.ndarray) -> None:
     for label in range(len(total)):
         total[label] += costs[label]
 
 
-@njit(cache=True)
+@register_jitable
 def _replace(message: np.ndarray, new: np.ndarray, damping: float) -> bool:
     """Move a message to its new value, but for the share ``damping``. Tell if it differed."""
     _lower_to_zero(new)
@@ -233,10 +235,10 @@ def _replace(message: np.ndarray, new: np.ndarray, damping: float) -> bool:
     return differed
 
 
-@njit(cache=True)
+@register_jitable
 def _lower_to_zero(costs: np.ndarray) -> None:
     if len(costs) < WIDTH:
-        lowest = costs.min()
+        lowest = costs[costs.argmin()]
     else:
         best, zero = load(costs, len(costs) - WIDTH), spread(costs.dtype.type(0))
         for block in range(0, len(costs) - WIDTH, WIDTH):
@@ -247,7 +249,7 @@ def _lower_to_zero(costs: np.ndarray) -> None:
             costs[label] -= lowest
 
 
-@njit(cache=True)
+@register_jitable
 def _gather(
     own: np.ndarray, messages: np.ndarray, arrivals: np.ndarray, excluded: int
 ) -> np.ndarray:
@@ -262,7 +264,7 @@ def _gather(
     return total
 
 
-@njit(cache=True)
+@register_jitable
 def _exchange(table: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Both messages of an edge: min over q of table[p, q] + second[q], for the first node, and
     min over p of table[p, q] + first[p], for the second."""
@@ -336,12 +338,5 @@ def _decode(
                 _add(total, _table(pairwise, graph, link)[:, chosen])
             else:
                 _add(total, _table(pairwise, graph, link)[chosen])
-        labels[node] = total.argmin() if total.min() < np.inf else unary[node].argmin()
-
-
-@njit(cache=True)
-def _beliefs(unary: np.ndarray, graph: _Graph, messages: np.ndarray) -> np.ndarray:
-    beliefs = np.zeros_like(unary)
-    for node in range(len(unary)):
-        _add(beliefs[node], _gather(unary[node], messages, _arrivals(graph, node), -1))
-    return beliefs
+        best = total.argmin()
+        labels[node] = best if total[best] < np.inf else unary[node].argmin()

@@ -78,7 +78,8 @@ def light_features(colours: np.ndarray, normals: np.ndarray, level: np.ndarray) 
 
     Shape ``(n, 3, 12)``: offsets, brightness, shading by the normal, contrast and colour mixing.
     """
-    features = np.zeros((len(colours), 3, LIGHTS), np.float32)
+    colours, normals = np.asfortranarray(colours), np.asfortranarray(normals)  # Long inner loops
+    features = np.zeros((len(colours), 3, LIGHTS), np.float32, order="F")
     features[:, [0, 1, 2], [0, 1, 2]] = OFFSET, TINT, TINT
     features[:, :, 3] = BRIGHTNESS * colours
     features[:, :, 4:7] = SHADING * colours[:, :, None] * normals[:, None]

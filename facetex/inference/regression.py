@@ -122,7 +122,7 @@ def texture_from(
     offset, light = smooth[:, :3], smooth[:, 3:]
     opponent = (texture[:vertices] + offset) @ OPPONENT.T
     features = light_features(opponent, grid.traits[:vertices, :3], evidence.level)
-    offset += np.einsum("ncl,nl->nc", features, light) @ OPPONENT
+    offset += np.einsum("ncl,nl->nc", features, np.asfortranarray(light)) @ OPPONENT
     return texture + (offset if coarse else mesh.to_samples(offset))
 
 

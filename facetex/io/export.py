@@ -12,7 +12,6 @@ from PIL import Image
 
 from facetex.io.files import PathLike, atomic, check_suffix, write_file
 from facetex.io.images import encode_png, to_bytes
-from facetex.mesh.mesh import vertex_normals
 
 if TYPE_CHECKING:
     from trimesh import Trimesh
@@ -67,6 +66,8 @@ def files_written(path: PathLike) -> list[Path]:
 
 def _geometry(vertices: np.ndarray, triangles: np.ndarray) -> "Trimesh":
     from trimesh import Trimesh
+
+    from facetex.mesh.mesh import vertex_normals
 
     metres = np.asarray(vertices, float) * _METRES_PER_CENTIMETRE
     normals = vertex_normals(metres, triangles)

@@ -101,15 +101,14 @@ def ict_members(*, download: bool = True) -> Iterator[tuple[str, bytes]]:
 
 
 @cache
-def _checksums(table: Path) -> dict[str, str]:
-    lines = table.read_text(encoding="ascii").splitlines()
-    return {name: digest for digest, name in map(str.split, lines)}
+def _checksums(table: Path, prefix: str = "") -> dict[str, str]:
+    rows = map(str.split, table.read_text(encoding="ascii").splitlines())
+    return {name: digest for digest, name in rows if f"{name}/".startswith(prefix)}
 
 
 def _pinned(part: str) -> dict[str, str]:
     """The checksums of the files at or under a path in the data folder."""
-    table = _checksums(_CHECKSUMS)
-    return {name: table[name] for name in table if f"{name}/".startswith(f"{part}/")}
+    return _checksums(_CHECKSUMS, f"{part}/")
 
 
 def _digest(content: bytes) -> str:

@@ -9,6 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 from numpy.typing import ArrayLike
 
 from facetex.errors import InputError
@@ -90,7 +91,7 @@ def _updates(mesh: Mesh) -> tuple[np.ndarray, np.ndarray]:
     return _group_updates(wedges, sides, len(vertices))
 
 
-@njit(cache=True)
+@register_jitable
 def _next(corner: int) -> int:
     return corner - 2 if corner % 3 == 2 else corner + 1
 
@@ -112,20 +113,20 @@ def _facing_corners(corners: np.ndarray, count: int) -> np.ndarray:
     return facing
 
 
-@njit(cache=True)
+@register_jitable
 def _span(vertices: np.ndarray, a: int, b: int) -> float:
     x, y = vertices[a, 0] - vertices[b, 0], vertices[a, 1] - vertices[b, 1]
     return np.sqrt(x * x + y * y + (vertices[a, 2] - vertices[b, 2]) ** 2)
 
 
-@njit(cache=True, error_model="numpy")
+@register_jitable(error_model="numpy")
 def _apex(base: float, left: float, right: float) -> complex:
     """The point above the axis that is ``left`` from 0 and ``right`` from ``base``."""
     x = (left * left - right * right + base * base) / (2 * base)
     return complex(x, np.sqrt(max(left * left - x * x, 0.0)))
 
 
-@njit(cache=True, error_model="numpy")
+@register_jitable(error_model="numpy")
 def _unfold(
     vertices: np.ndarray, corners: np.ndarray, facing: np.ndarray, corner: int
 ) -> tuple[int, float, float, float]:
@@ -197,7 +198,7 @@ def _group_updates(
     return starts, updates
 
 
-@njit(cache=True, error_model="numpy")
+@register_jitable(error_model="numpy")
 def _circular_front(here: float, there: float, base: float, x: float, y: float) -> float:
     """The distance at (x, y) from the point that is ``here`` from 0 and ``there`` from
     ``base``, or infinity unless the path runs between the two."""
@@ -209,7 +210,7 @@ def _circular_front(here: float, there: float, base: float, x: float, y: float) 
     return np.inf
 
 
-@njit(cache=True, error_model="numpy")
+@register_jitable(error_model="numpy")
 def _straight_front(here: float, there: float, base: float, x: float, y: float) -> float:
     """As `_circular_front`, for a source infinitely far away."""
     cosine = (there - here) / base
@@ -219,7 +220,7 @@ def _straight_front(here: float, there: float, base: float, x: float, y: float) 
     return np.inf
 
 
-@njit(cache=True)
+@register_jitable
 def _lift(heap: np.ndarray, state: np.ndarray, place: int, key: int) -> None:
     """Put a key, a distance's bits above a vertex's, at ``place`` or as far up as it belongs."""
     while place > 0 and heap[(place - 1) >> 1] > key:
@@ -229,7 +230,7 @@ def _lift(heap: np.ndarray, state: np.ndarray, place: int, key: int) -> None:
     heap[place], state[np.uint32(key)] = key, place
 
 
-@njit(cache=True)
+@register_jitable
 def _drop_top(heap: np.ndarray, state: np.ndarray, size: int) -> None:
     """Remove the least key, which leaves ``size``."""
     place = 0

@@ -117,12 +117,10 @@ class Detector:
                         yield Detection(spots[0], row[2:4].max() / zoom, spots[1:], float(row[14]))
 
 
+@cache
 def detector() -> Detector:
     """The detector, which is downloaded on first use."""
-    return _loaded(sources.locate("models"))
-
-
-_loaded = cache(Detector)
+    return Detector(sources.locate("models"))
 
 
 def _is_new(face: Detection, known: list[Detection]) -> bool:

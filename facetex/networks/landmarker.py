@@ -54,9 +54,7 @@ class Landmarker:
         return (points.reshape(-1, 3)[:, :2] - 0.5) @ axes.T + origin, float(presence.item())
 
 
+@cache
 def landmarker() -> Landmarker:
     """The landmarker, which is downloaded on first use."""
-    return _loaded(sources.locate("models"))
-
-
-_loaded = cache(Landmarker)
+    return Landmarker(sources.locate("models"))
