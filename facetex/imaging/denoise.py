@@ -52,6 +52,8 @@ def noise_spectrum(image: np.ndarray, usable: np.ndarray) -> np.ndarray:
     )
     blocks = blocks[inside := whole.all(axis=(2, 3))]
     blocks = blocks[(np.diff(blocks[:, 0]) == 0).mean(axis=(1, 2)) < 0.5]
+    if not len(blocks):
+        return np.zeros((image.shape[2], BLOCK, BLOCK), np.float32)
     power = np.square(dctn(blocks, axes=(1, 2, 3), norm="ortho"))
     ring = np.rint(np.hypot(*np.indices((BLOCK, BLOCK)))).astype(int)
     order = np.argsort(power[:, 0][:, ring > 2].sum(axis=1))
