@@ -5,7 +5,6 @@ import io
 import logging
 import sys
 import warnings
-import warnings
 from collections.abc import Sequence
 
 from facetex.cli.parser import build_parser

@@ -23,8 +23,9 @@ FACE_WIDTH_CM = 14.5
 SMALLEST_WIDTH = 4
 SURE = 0.83
 """The detector passes this score on most faces, and next to never on anything else."""
-UNAIDED = 2.0
-"""The network's face logit from which it is believed without the detector's word."""
+UNAIDED, VAGUE = 4.0, 0.05
+"""The network's face logit from which it is believed without the detector's word, and the
+landmarks' sigma, in face widths, at which it is not."""
 SHARP = 40
 """From this resolution in pixels on, MediaPipe's landmarks are better than the network's."""
 TILTS = np.exp(1j * np.radians([45, -45, 90, -90, 135, -135, 180]))
@@ -176,7 +177,8 @@ class _Finder:
         rows, columns = self.photo.shape
         middle = Placement(complex(columns - 1, rows - 1) / 2, min(columns, rows / FACE_ASPECT))
         found = self.upright_or_tilted([middle.moved(0, share) for share in (0.4, 0.6, 0.9)])
-        return [found] if found.face_logit > UNAIDED and self._shows(found.head) else []
+        sure = found.face_logit > UNAIDED and found.vagueness < VAGUE
+        return [found] if sure and self._shows(found.head) else []
 
     def faces(self, *, download: bool, thorough: bool) -> Sequence[Detection | Restoration]:
         """The faces, largest first. The network confirms those that the detector doubts."""

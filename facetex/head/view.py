@@ -61,7 +61,7 @@ class View:
         window = window or (*windows.min(axis=0)[:2], *windows.max(axis=0)[2:])
         image, usable, origin = photo.crop(window)
         image = found.restored(image, usable, origin)
-        noise = REMAINING_NOISE * found.noise * (1 - found.trust)
+        noise = REMAINING_NOISE * found.noise * (1 - found.trust) * found.pixel
         image = greyed(image) if photo.grey else image
         return cls(image, fit.cropped(*origin), usable, photo.grey, origin, noise, found)
 

@@ -29,6 +29,13 @@ class Grid:
         x, y = (self.first.real - left) % self.period, (self.first.imag - top) % self.period
         return Grid(self.period, complex(x, y), self.kernel)
 
+    def snapped(self, window: Sequence[int]) -> tuple[int, int, int, int]:
+        """Left, top, right and bottom, moved out to the edges of the thumbnail's pixels."""
+        edge = np.array([self.first.real, self.first.imag]) - (self.period - 1) / 2
+        low, high = (np.reshape(window, (2, 2)) - edge) / self.period
+        corners = np.rint(edge + self.period * np.array([np.floor(low), np.ceil(high)]))
+        return tuple(corners.astype(int).ravel().tolist())
+
     def thumbnail(self, image: np.ndarray) -> np.ndarray:
         """The pixels that a float32 image was enlarged from."""
         spans = np.subtract(image.shape[1::-1], (self.first.real, self.first.imag))

@@ -12,7 +12,7 @@ from scipy.special import expit
 
 from facetex.errors import DataError, quiet_opencv
 from facetex.imaging.grid import Grid, find_grid
-from facetex.imaging.reconcile import reconcile
+from facetex.imaging.reconcile import reconcile, unobserved
 from facetex.imaging.resample import enlarge, pull_push, shrink
 from facetex.io.files import PathLike
 from facetex.io.images import Photo
@@ -93,12 +93,18 @@ class Restoration:
         height, width = self.canvas.shape
         corners = self.canvas.matrix(self.head) @ [[0, width] * 2, [0, 0, height, height], [1] * 4]
         (left, top), (right, bottom) = corners.min(axis=1), corners.max(axis=1) + 2
-        return int(left), int(top), int(right), int(bottom)
+        window = int(left), int(top), int(right), int(bottom)
+        return self.grid.snapped(window) if self.grid else window
 
     @property
     def pixel(self) -> float:
         """How many of the photo's pixels across make one that it really resolves."""
         return self.grid.period if self.grid else 1.0
+
+    @property
+    def vagueness(self) -> float:
+        """The landmarks' mean sigma in face widths."""
+        return float(self.point_sigma[POINTS].mean()) / self.head.width
 
     @property
     def trust(self) -> float:
@@ -112,16 +118,20 @@ class Restoration:
 
         It agrees with the pixels that are ``usable``, as far as they are clean.
         """
-        if self.grid:
-            image = self.grid.cropped(*origin).smoothed(image)
-        plain = enlarge(pull_push(image, usable), zoom)
+        grid = self.grid and self.grid.cropped(*origin)
+        plain = enlarge(pull_push(grid.smoothed(image) if grid else image, usable), zoom)
         onto = partial(self.onto, shape=plain.shape, origin=origin, scale=zoom)
         # A face that shows more than the canvas holds keeps its own finest detail.
         finer = self.head.width / self.pixel > self.canvas.face_width
         change = onto(self.picture - self.base) if finer else onto(self.picture) - plain
         picture = plain + onto(self.opacity)[..., None] * change
         averages = shrink(picture, zoom)
-        return reconcile(picture, averages + np.float32(self.trust) * (image - averages), usable)
+        miss = image - averages
+        if grid:  # Only the thumbnail's own pixels were observed.
+            blocks = replace(grid, kernel=cv2.INTER_NEAREST)
+            miss = blocks.enlarged(grid.thumbnail(image), image.shape) - averages
+            miss -= unobserved(miss, grid.period)
+        return reconcile(picture, averages + np.float32(self.trust) * miss, usable)
 
     @property
     def opacity(self) -> np.ndarray:
@@ -223,7 +233,6 @@ class Restorer:
             points=period * inner.points + (origin.real, origin.imag),
             point_sigma=period * inner.point_sigma,
             grid=grid.cropped(-left, -top),
-            noise=float(np.hypot(inner.noise, inner.sigma.mean())),
         )
 
     def finest(

@@ -15,7 +15,6 @@ from facetex.imaging.reconcile import without_ringing
 from facetex.imaging.resample import blurred, greyed, pull_push, shrink
 from facetex.imaging.strips import Lazy
 from facetex.io.images import Photo, check_output_size
-from facetex.networks.canvas import POINTS
 from facetex.networks.restorer import Restoration
 from facetex.rendering.uncertainty import interpolation_sigma
 
@@ -60,8 +59,7 @@ def network_layer(
     maps = np.dstack([found.opacity, shown * found.opacity, found.sigma])
     opacity, face, sigma = cv2.split(found.onto(maps, colours.shape, origin, zoom).clip(0, 1))
     # A head that is partly hidden has vaguer landmarks than the one that hides it.
-    depth = float(found.point_sigma[POINTS].mean()) / found.head.width
-    return Layer(colours, np.minimum(8 * opacity, 1), face, sigma, origin, zoom, depth)
+    return Layer(colours, np.minimum(8 * opacity, 1), face, sigma, origin, zoom, found.vagueness)
 
 
 def finished(layer: Layer, pixel: float) -> Layer:

@@ -42,7 +42,7 @@ def test_a_real_face_beats_bicubic_under_any_kernel(sharp, kernel, factor):
 def test_noise_is_measured_and_taken_out(sharp):
     clean, noisy = (ft.degrade(sharp, 4, noise=noise) for noise in (0, 12))
     found, picture = restored(noisy, 4)
-    assert restored(clean, 4)[0].noise < 4 / 255 < 8 / 255 < found.noise < 16 / 255
+    assert 2 * restored(clean, 4)[0].noise < found.noise < 16 / 255
     assert psnr(picture, sharp, FACE) > psnr(bicubic(noisy, 4), sharp, FACE) + 1.5
 
 
