@@ -161,7 +161,7 @@ class _Finder:
         if (found := self.near(*guesses)).face_logit > UNAIDED:
             return found
         tilted = self.near(*(guess.moved(0, tilt) for guess in guesses for tilt in TILTS))
-        return tilted if tilted.face_logit > UNAIDED else found
+        return tilted if _is_sure(tilted) else found
 
     def in_box(self, x: float, y: float, width: float, height: float) -> Restoration:
         """The face in a box that was drawn round the face, or round the whole head."""
@@ -177,8 +177,7 @@ class _Finder:
         rows, columns = self.photo.shape
         middle = Placement(complex(columns - 1, rows - 1) / 2, min(columns, rows / FACE_ASPECT))
         found = self.upright_or_tilted([middle.moved(0, share) for share in (0.4, 0.6, 0.9)])
-        sure = found.face_logit > UNAIDED and found.vagueness < VAGUE
-        return [found] if sure and self._shows(found.head) else []
+        return [found] if _is_sure(found) and self._shows(found.head) else []
 
     def faces(self, *, download: bool, thorough: bool) -> Sequence[Detection | Restoration]:
         """The faces, largest first. The network confirms those that the detector doubts."""
@@ -224,3 +223,8 @@ class _Finder:
         low, high = (head.centre + side * 0.4 * head.width for side in (-1 - 1j, 1 + 1j))
         corners = int(low.real), int(low.imag), int(high.real) + 1, int(high.imag) + 1
         return bool(self.photo.opacity(*corners).mean() > 0.2)
+
+
+def _is_sure(found: Restoration) -> bool:
+    """Whether the best of many guesses is a face: one of them often has a high logit by chance."""
+    return found.face_logit > UNAIDED and found.vagueness < VAGUE

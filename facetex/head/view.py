@@ -59,7 +59,7 @@ class View:
         """The whole head, less the noise, blur and compression that the network takes out."""
         windows = np.array([fit.window(3), found.window])
         window = window or (*windows.min(axis=0)[:2], *windows.max(axis=0)[2:])
-        image, usable, origin = photo.crop(window)
+        image, usable, origin = photo.crop(found.grid.snapped(window) if found.grid else window)
         image = found.restored(image, usable, origin)
         noise = REMAINING_NOISE * found.noise * (1 - found.trust) * found.pixel
         image = greyed(image) if photo.grey else image

@@ -30,7 +30,7 @@ def test_a_clean_thumbnail_is_not_taken_for_a_noisy_one(london, case):
         assert rms(results[-1], truth, middle(truth)) < rms(
             bicubic(small, 16), truth, middle(truth)
         )
-    assert rms(*results[:2], middle(results[0])) < 3
+    assert rms(*results[:2], np.ones(results[0].shape[:2], bool)) < 3
 
 
 @pytest.mark.parametrize(
