@@ -50,14 +50,16 @@ def noise_spectrum(image: np.ndarray, usable: np.ndarray) -> np.ndarray:
         sliding_window_view(plane, (BLOCK, BLOCK), (0, 1))[::step, ::step]
         for plane in (image, usable)
     )
-    blocks = blocks[inside := whole.all(axis=(2, 3))]
+    blocks = blocks[whole.all(axis=(2, 3))]
+    blocks = blocks[((blocks <= 0) | (blocks >= 1)).mean(axis=(1, 2, 3)) < 0.07]
+    count = int(FLATTEST * len(blocks))
     blocks = blocks[(np.diff(blocks[:, 0]) == 0).mean(axis=(1, 2)) < 0.5]
     if not len(blocks):
         return np.zeros((image.shape[2], BLOCK, BLOCK), np.float32)
     power = np.square(dctn(blocks, axes=(1, 2, 3), norm="ortho"))
     ring = np.rint(np.hypot(*np.indices((BLOCK, BLOCK)))).astype(int)
     order = np.argsort(power[:, 0][:, ring > 2].sum(axis=1))
-    flattest = power[order[: int(FLATTEST * inside.sum())]]
+    flattest = power[order[: count]]
     mean = flattest.sum(axis=0) / max(len(flattest), 1)
     rings = np.array([mean[:, ring == radius].mean(axis=1) for radius in range(ring.max() + 1)])
     # The lowest frequencies hold shading, so they take the level of the next.
