@@ -59,7 +59,7 @@ def noise_spectrum(image: np.ndarray, usable: np.ndarray) -> np.ndarray:
     power = np.square(dctn(blocks, axes=(1, 2, 3), norm="ortho"))
     ring = np.rint(np.hypot(*np.indices((BLOCK, BLOCK)))).astype(int)
     order = np.argsort(power[:, 0][:, ring > 2].sum(axis=1))
-    flattest = power[order[: count]]
+    flattest = power[order[:count]]
     mean = flattest.sum(axis=0) / max(len(flattest), 1)
     rings = np.array([mean[:, ring == radius].mean(axis=1) for radius in range(ring.max() + 1)])
     # The lowest frequencies hold shading, so they take the level of the next.

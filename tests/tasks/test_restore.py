@@ -120,10 +120,10 @@ def test_denoising_in_strips_leaves_no_seam():
 
 def test_real_faces_are_found_and_restored_together(london):
     truths = [ft.portrait(london, subject).image for subject in ("002", "004")]
-    boxes = [damage(image, box=60, centre=(192, 255), textured=True) for image in truths]
+    boxes = [damage(image, box=60, centre=(192, 255)) for image in truths]
     covered, hole = (np.hstack(parts) for parts in zip(*boxes, strict=True))
     face = ft.restore(covered, london.without("002", "004"), face="all")
-    assert face.mask[hole].mean() > 0.8 and face.mask.sum() < 1.3 * hole.sum()
+    assert face.mask[hole].mean() > 0.95 and face.mask.sum() < 1.3 * hole.sum()
     assert np.abs(face.image - np.hstack(truths))[hole].mean() < 0.06
 
 
