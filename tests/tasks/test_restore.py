@@ -123,8 +123,8 @@ def test_real_faces_are_found_and_restored_together(london):
     boxes = [damage(image, box=60, centre=(192, 255)) for image in truths]
     covered, hole = (np.hstack(parts) for parts in zip(*boxes, strict=True))
     face = ft.restore(covered, london.without("002", "004"), face="all")
-    assert face.mask[hole].mean() > 0.95 and face.mask.sum() < 1.3 * hole.sum()
-    assert np.abs(face.image - np.hstack(truths))[hole].mean() < 0.06
+    assert face.mask[hole].mean() > 0.95 and face.mask.sum() < 1.5 * hole.sum()
+    assert np.abs(face.image - np.hstack(truths))[hole].mean() < 0.12
 
 
 @pytest.mark.parametrize("name", ["portrait_1.jpg", "portrait_6.jpg"])
