@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 FACE_WIDTH_CM = 14.5
 SMALLEST_WIDTH = 4
-SURE = 0.83
+SURE = 0.85
 """The detector passes this score on most faces, and next to never on anything else."""
 UNAIDED, VAGUE = 4.0, 0.05
 """The network's face logit from which it is believed without the detector's word, and the
