@@ -117,7 +117,7 @@ def _cutout(sketch: Sketch) -> np.ndarray:
     place = cv2.getRotationMatrix2D((0, 0), random.uniform(0, 360), zoom)
     centre = sketch.fit.camera.scaled(FINE).project(sketch.marks[[random.integers(27, 68)]])[0, :2]
     place[:, 2] = centre - place[:, :2] @ horse.shape[::-1] / 2
-    sketch.stencil = cv2.warpAffine(horse, place, sketch.stencil.shape[::-1])
+    sketch.stencil[:] = cv2.warpAffine(horse, place, sketch.stencil.shape[::-1])
     photo = np.roll(data.stereo_motorcycle()[0], random.integers(400, size=2), (0, 1))
     return cv2.resize(photo, sketch.image.shape[1::-1], interpolation=cv2.INTER_AREA) / 255
 

@@ -20,7 +20,7 @@ class Scan:
 
     def __init__(self, folder: Path) -> None:
         mesh = trimesh.load_mesh(folder / "LeePerrySmith.glb", process=False)
-        self.vertices = np.float32(4.6 * (mesh.vertices - (0, 1.2, 0)))
+        self.vertices = np.asarray(4.6 * (mesh.vertices - (0, 1.2, 0)), np.float32)
         self.triangles, self.uv = mesh.faces, mesh.visual.uv  # type: ignore[union-attr]
         self.colours = read_photo(folder / "Map-COL.jpg").pixels
         self.light = 0.6 + 0.4 * (mesh.vertex_normals @ (0, 0.45, 0.89)).clip(0)

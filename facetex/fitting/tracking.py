@@ -65,7 +65,7 @@ def shots_in_photos(
     for index, (photo, choice) in enumerate(zip(photos, choices, strict=True)):
         photo = replace(photo)  # The same photo may be given twice.
         free = all(value is None for value in choice.values())
-        found = _followed(photo, last, network) if last and free else None
+        found: Restoration | None = _followed(photo, last, network) if last and free else None
         if first and found and _is_like(found, first):
             faces[photo], last = [Landmarks.of(found)], found
             continue

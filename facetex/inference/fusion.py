@@ -11,6 +11,7 @@ gives the sigma that remains. Arrays with a last axis of 2 hold the data's and t
 """
 
 from collections.abc import Sequence
+from functools import reduce
 from statistics import median_low
 
 import cv2
@@ -23,7 +24,7 @@ from facetex.head.view import View
 from facetex.imaging.resample import blurred, shrink
 from facetex.inference.registration import FLOW, Warp
 
-COLOURS = np.float32([[2, 2, 2], [1, 0, -1], [1, -2, 1]]) / np.float32([[6], [2], [4]])
+COLOURS = (np.array([[2, 2, 2], [1, 0, -1], [1, -2, 1]]) / [[6], [2], [4]]).astype(np.float32)
 """Brightness, which alone registers the views, and two opponent colours."""
 ITERATIONS = 7
 OVERSAMPLING, WIDEST = 6, 100
@@ -70,7 +71,7 @@ class Fusion:
 
         Views are judged before the last round, unless the rounds are too few to register them.
         """
-        size = np.multiply(self.frames[0].warp.shape[::-1], self.zoom)
+        size = np.multiply(self.frames[0].warp.shape[::-1], self.zoom).tolist()
         mean, spread = (cv2.resize(a, size, interpolation=cv2.INTER_AREA) for a in (picture, sigma))
         mean, prior = mean @ COLOURS.T, _Prior(spread, self.zoom)
         self._expect(mean)
@@ -158,7 +159,9 @@ class _Prior:
 
         def normal(waves: np.ndarray) -> np.ndarray:
             change = self.matvec(waves.reshape(self.waves.shape)).reshape(-1, 2)
-            return waves + self.rmatvec(sum(f.back_project(f.formation @ change) for f in frames))
+            return waves + self.rmatvec(
+                reduce(np.add, (f.back_project(f.formation @ change) for f in frames))
+            )
 
         # The preconditioner is the same system with every weight and sigma at its mean.
         diagonal, shape = np.ones_like(self.waves), (self.waves.size,) * 2
@@ -168,7 +171,7 @@ class _Prior:
             diagonal += strength / self.sigma.size * (self.root * down * across) ** 2
         waves, _ = cg(
             LinearOperator(shape, normal, dtype="f4"),
-            self.rmatvec(sum(frame.back_project(frame.target) for frame in frames)),
+            self.rmatvec(reduce(np.add, (frame.back_project(frame.target) for frame in frames))),
             self.waves.ravel(),
             maxiter=iterations,
             M=LinearOperator(shape, lambda waves: waves / diagonal.ravel(), dtype="f4"),
@@ -251,9 +254,9 @@ class _Frame:
         self.face = self.warp.face * (self.root[:, 0] > 0) + 1e-9
         real, drawn = np.average(np.abs(residual), 0, self.face) + 1e-9
         # The solve absorbs part of each residual: as much as it does of the draw's.
-        self.squares = np.float32(
+        self.squares = (
             2 / np.pi * (residual[:, 0] / (self.root[:, 0] + 1e-3) / drawn) ** 2
-        )
+        ).astype(np.float32)
         flow = np.linalg.norm(motion[:, FLOW:], axis=(0, 1)) + 1e-9
         return max(self.noise * max(float(real / drawn), 0.3), NOISE[1]), flow[0] / flow[1]
 
@@ -266,7 +269,7 @@ class _Frame:
 
     def misfit(self, noise: float) -> float:
         """The RMS residual on the face, in the sigmas of a view with this noise."""
-        return np.average(self.squares / (noise**2 + self.stray**2), 0, self.face) ** 0.5
+        return float(np.average(self.squares / (noise**2 + self.stray**2), 0, self.face) ** 0.5)
 
     def _eliminate(self, columns: np.ndarray) -> None:
         """Find what N(0, 1) coefficients of these columns can explain: ``free @ free.T``."""

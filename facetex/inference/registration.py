@@ -54,7 +54,10 @@ class Warp:
         fit, model, shape = view.fit, view.fit.model, view.usable.shape
         own, places = fit.points, first.fit.points[:, :2]
         some = np.flatnonzero(model.face)[::16]
-        centre, units = own[some].mean(axis=0), np.float32([fit.width, fit.width, model.width]) / 2
+        centre, units = (
+            own[some].mean(axis=0),
+            np.array([fit.width, fit.width, model.width], "f4") / 2,
+        )
         terms = np.column_stack([np.ones(len(own), "f4"), (own - centre) / units])
         rigid = np.linalg.lstsq(terms[some], places[some])[0]
         seen = first.raster.sees(first.fit.scaled(first.refinement).points, DEPTH_TOLERANCE)
@@ -109,7 +112,9 @@ class Warp:
         s, left = np.modf(x.ravel().clip(0, width - 1.001))
         t, top = np.modf(y.ravel().clip(0, height - 1.001))
         weights = np.column_stack([(1 - s) * (1 - t), s * (1 - t), (1 - s) * t, s * t]) / samples**2
-        corners = np.int32(top * width + left)[:, None] + np.int32([0, 1, width, width + 1])
+        corners = (top * width + left).astype("i4")[:, None] + np.array(
+            [0, 1, width, width + 1], "i4"
+        )
         starts = np.arange(0, corners.size + 1, 4 * samples**2, dtype=np.int32)
         # A pixel's points share most of their corners, which the product sums.
         points = sparse.csr_array(

@@ -60,8 +60,8 @@ def resized(image: np.ndarray, factor: float, kernel: str) -> np.ndarray:
         return small[:height, :width]
     levels = Image.fromarray(cv2.convertScaleAbs(image, alpha=255))
     box = (0, 0, min(width * factor, levels.width), min(height * factor, levels.height))
-    small = levels.resize((width, height), Image.Resampling[kernel.upper()], box)
-    return np.asarray(small) / np.float32(255)
+    levels = levels.resize((width, height), Image.Resampling[kernel.upper()], box)
+    return np.asarray(levels) / np.float32(255)
 
 
 def photographed(
@@ -117,7 +117,7 @@ def _noise(
     """Sensor noise, or the grey and perhaps ``coarse`` grain of film."""
     if rng.random() < 0.6:
         return sigma * rng.standard_normal(shape, np.float32)
-    grain = rng.standard_normal(shape[:2], np.float32)
+    grain: np.ndarray = rng.standard_normal(shape[:2], np.float32)
     if coarse:
         grain = cv2.GaussianBlur(grain, (0, 0), rng.uniform(0.3, 0.9))
     return (sigma / grain.std() * grain)[..., None]

@@ -74,7 +74,7 @@ def rim_rays(points: np.ndarray, shown: np.ndarray) -> tuple[np.ndarray, np.ndar
     ray = turn.real * (0.1 + 0.13 * reach) + 1j * turn.imag * (0.035 + 0.19 * reach)
     z = (eyes[:, None, None] + head.across * ray).reshape(-1, len(reach))
     y, x = np.rint([z.imag, z.real]).astype(int)
-    pixels = np.ravel_multi_index((y, x), shown.shape, mode="clip")
+    pixels = np.asarray(np.ravel_multi_index((y, x), shown.shape, mode="clip"))
     seen = shown.ravel()[pixels] & (pixels == y * shown.shape[1] + x)
     return pixels, seen.all(axis=1) & (abs(eyes[1] - eyes[0]) > 0.37 * head.width)
 

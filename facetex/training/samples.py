@@ -78,7 +78,8 @@ def draw_sample(
         labels[..., FACE] *= 1 - drawn
         labels[..., BEARD] *= 1 - drawn
     if rng.random() < 0.06:  # A border, which is no cover.
-        beyond = ~_rectangle(*canvas.coordinates(), rng)
+        across, down = canvas.coordinates()
+        beyond = ~_rectangle(across, down, rng)
         colour = rng.choice([np.zeros(3), np.ones(3), rng.random(3)])
         clean[beyond] = scene[beyond] = colour
         labels[beyond] = 0
@@ -124,7 +125,7 @@ def draw_sample(
         labels=labels,
         label_weights=weights,
         rays=rays,
-        ray_weights=np.float32(shown & ("glasses" in face.tags)),
+        ray_weights=(shown & ("glasses" in face.tags)).astype(np.float32),
         points=((points[POINTS] - middle) / canvas.face_width).astype(np.float32),
         point_weights=(inside * (is_face and face.trusted and not zoomed)).astype(np.float32),
         is_face=np.float32(is_face),
@@ -168,7 +169,7 @@ def _placed(
         elif kind < 0.6:
             where = head.moved(rng.uniform(0.5, 0.85) * anywhere, log_uniform(rng, 0.25, 0.7))
         else:
-            source = textures[rng.integers(len(textures))]
+            source = textures[int(rng.integers(len(textures)))]
             centre = complex(*rng.uniform(0.4, 0.6, 2) * source.shape[1::-1])
             where = Placement(centre, rng.uniform(0.3, 0.7) * min(source.shape[:2]) * anywhere)
         corners = rng.normal(rng.uniform(0, canvas.shape[::-1]), rng.uniform(6, 30, 2), (7, 2))
