@@ -102,6 +102,12 @@ class Restoration:
         return self.grid.period if self.grid else 1.0
 
     @property
+    def centred(self) -> Placement:
+        """Where the landmarks put the head; as before if they have collapsed, as on no face."""
+        head = Placement.of(self.points)
+        return head if head.width > max(self.head.width / 3, 2) else self.head
+
+    @property
     def vagueness(self) -> float:
         """The landmarks' mean sigma in face widths."""
         return float(self.point_sigma[POINTS].mean()) / self.head.width
@@ -205,7 +211,7 @@ class Restorer:
             key=lambda found: found.face_logit,
         )
         for _ in range(3):
-            head = Placement.of(found.points)
+            head = found.centred
             moved = abs(head.centre - found.head.centre) + abs(head.across - found.head.across) / 2
             if moved < SETTLED * head.width:
                 break
@@ -216,7 +222,7 @@ class Restorer:
         self, photo: Photo, found: Restoration, hidden: np.ndarray | None = None
     ) -> Restoration:
         """A located head again, with its mirror image, and from its thumbnail if it has one."""
-        head = Placement.of(found.points)
+        head = found.centred
         left, top, right, bottom = _window(photo, head)
         crop = photo.samples[top:bottom, left:right]
         if hidden is not None or not (grid := find_grid(crop, head.width / 5, (left, top))):
@@ -226,7 +232,7 @@ class Restorer:
         inner = self.locate(
             pixels, [Placement((head.centre - origin) / period, head.across / period)]
         )
-        inner = self.finest(pixels, self.run(pixels, Placement.of(inner.points)))
+        inner = self.finest(pixels, self.run(pixels, inner.centred))
         return replace(
             inner,
             head=Placement(origin + period * inner.head.centre, period * inner.head.across),
