@@ -31,7 +31,7 @@ def weighed(layer: Layer, view: View, estimate: Estimate) -> Layer:
     colours, opacity = drawn(view, estimate.mean_texture(), layer.zoom)
     weight = estimate_share(layer, view, estimate, opacity)
     # The least error comes from averaging over where the features may really be.
-    mean = colours if estimate.misfit is None else blurred(colours, _misplacement(layer, view))
+    mean = colours if estimate.misfit is None else blurred(colours, misplacement(layer, view))
     share, pixel = weight[..., None], layer.zoom * view.pixel
     own = (
         (1 - share) * layer.opacity[..., None] * (layer.colours - blurred(layer.colours, pixel / 3))
@@ -64,7 +64,7 @@ def detailed(layer: Layer, view: View, estimate: Estimate) -> Layer:
 def estimate_share(layer: Layer, view: View, estimate: Estimate, opacity: np.ndarray) -> np.ndarray:
     """The estimate's share of each pixel. One that cannot tell its misfit takes the whole face."""
     sigma_cm = view.fit.landmark_sigma_cm
-    weight = blurred(opacity, _misplacement(layer, view))
+    weight = blurred(opacity, misplacement(layer, view))
     if (misfit := estimate.misfit) is None:
         return weight
     variance = misfit * np.float32((1 + (sigma_cm / MISPLACED_CM) ** 2) / EVEN)
@@ -80,6 +80,6 @@ def estimate_share(layer: Layer, view: View, estimate: Estimate, opacity: np.nda
     )
 
 
-def _misplacement(layer: Layer, view: View) -> float:
+def misplacement(layer: Layer, view: View) -> float:
     """By how many of the layer's pixels the fit may miss a feature; even a good one does."""
     return 0.45 * np.hypot(view.fit.landmark_sigma_cm, 0.1) * layer.zoom * view.fit.camera.scale

@@ -11,7 +11,7 @@ from facetex.datasets.portraits import FACE_WIDTH, Portrait
 from facetex.fitting.people import fit_people
 from facetex.imaging.resample import blurred
 from facetex.io.images import read_photo
-from facetex.rendering.blend import estimate_share
+from facetex.rendering.blend import estimate_share, misplacement
 from facetex.rendering.compose import drawn
 from facetex.rendering.layers import composed, network_layer
 from facetex.rendering.uncertainty import CLOSE
@@ -57,6 +57,7 @@ def weighing_panel(database: Database, weigh: Callable, photo: str | None, width
         view, estimate = face.views[0], face.head.estimate
         examples, opacity = drawn(view, estimate.mean_texture(), layer.zoom)
         share = estimate_share(layer, view, estimate, opacity).clip(1e-6)[..., None]
+        examples = blurred(examples, misplacement(layer, view))
         return layer.colours, examples, 1 / share - 1, layer.zoom * view.pixel
 
     @panel.tile
