@@ -3,6 +3,7 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PIP := $(BIN)/python -m pip --disable-pip-version-check -q
 JOBS ?= auto
+EXPERIMENTS ?= everyday occlusion blind noise confidence groups holes frames oracle table1 keypoints completion views profiles
 PYTEST := $(BIN)/python -m pytest -n $(JOBS) --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 ifneq ($(wildcard ../shared/data),)
@@ -26,11 +27,10 @@ test-all: .venv/.all  ## Also the browser, London, training and installation tes
 bench: .venv/.dev  ## Time everything beside its reference, into docs/speed.md
 	$(BIN)/python -m benchmarks --page docs/speed.md
 
-results: .venv/.run  ## Run every experiment on London and Table 1 on the studio, into docs/results.md
-	$(BIN)/facetex evaluate -o data/work/london
-	$(BIN)/facetex evaluate table1 --database studio -o data/work/studio
-	{ printf '# Results\n\n`make results` writes this page. See [evaluation](evaluation.md) for the protocol.\n'; \
-	  for name in london studio; do echo; sed 's/^#/##/' data/work/$$name/summary.md; done; } > docs/results.md
+results: .venv/.run  ## Run the experiments on London, into docs/results.md; a stopped run resumes
+	$(BIN)/facetex evaluate $(EXPERIMENTS) -o data/work/results
+	{ echo '# Results'; echo; echo '`make results` writes this page, on london, by [the protocol](evaluation.md).'; \
+	  tail -n +3 data/work/results/summary.md; } > docs/results.md
 
 lint: .venv/.dev  ## Style, types and the import contracts
 	$(BIN)/ruff check .

@@ -89,13 +89,13 @@ def _resized(kernel: Image.Resampling, image: np.ndarray, factor: float) -> np.n
     return np.asarray(picture) / np.float32(255)
 
 
-def _defocused(image: np.ndarray, factor: int) -> np.ndarray:
+def _defocused(image: np.ndarray, factor: float) -> np.ndarray:
     """Blurred by a disc three of the result's pixels across."""
     disc = disk(1.5 * factor, np.float32)
     return KERNELS["bicubic"](cv2.filter2D(image, -1, disc / disc.sum()), factor)
 
 
-KERNELS: dict[str, Callable[[np.ndarray, int], np.ndarray]] = {
+KERNELS: dict[str, Callable[[np.ndarray, float], np.ndarray]] = {
     "bicubic": partial(_resized, Image.Resampling.BICUBIC),
     "box": shrink,
     "Lanczos": partial(_resized, Image.Resampling.LANCZOS),

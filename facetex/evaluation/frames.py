@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from statistics import fmean
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -13,13 +12,12 @@ import numpy as np
 from facetex.database.database import Database
 from facetex.datasets.portraits import FACE_WIDTH, portrait
 from facetex.datasets.scan import Scan
-from facetex.errors import NoFaceError
 from facetex.evaluation import everyday
 from facetex.evaluation.baselines import back_projection, bicubic
-from facetex.evaluation.measure import Row
+from facetex.evaluation.measure import tried
 from facetex.evaluation.metrics import psnr
-from facetex.evaluation.tables import grouped
-from facetex.evaluation.targets import target
+from facetex.evaluation.protocol import Job, Plan, Study
+from facetex.evaluation.tables import Line, Row, Table, counted, grouped, means
 from facetex.fitting.people import fit_people
 from facetex.imaging.resample import blurred, degrade
 from facetex.io.images import read_photo
@@ -29,65 +27,41 @@ from facetex.tasks.super_resolve import super_resolve
 WIDTH, ROLL, YAW = 12, 2, 15
 """The face's width; the most degrees by which a frame is turned in the plane, and a head aside."""
 CODECS = {"MPEG-4": ("mp4v", "mp4"), "lossless": ("FFV1", "mkv")}
-BURST, SPOILED, TURNING, SHARPER = (
-    f"Eight {WIDTH} px frames, shifted and turned in the plane",
-    "Two of those eight spoiled",
-    f"Sixteen {WIDTH} px frames of a head that turns ±{YAW}°, with noise, in a video file",
-    f"Two 48 px three-quarter photos added to a {WIDTH} px frontal one",
-)
+ONE, ALL, OVER_ONE, OVER_PLAIN = "One frame", "All", "Over one frame", "Over the baseline"
+OVER_SIX = "Over the six good ones"
+BURST, SPOILED = "Eight, shifted and rolled", "Two of eight spoiled"
+TURNING = f"Sixteen, noisy, turning ±{YAW}°"
+SHARPER = "Two 48 px three-quarter photos added"
+LEAST: dict[str, dict[str, float]] = {
+    BURST: {ALL: 5, OVER_PLAIN: 1},
+    SPOILED: {OVER_SIX: -0.5},
+    TURNING: {OVER_ONE: 2, OVER_PLAIN: 1},
+    SHARPER: {OVER_ONE: 1.94},  # 0.8 of the error
+}
 
 
-def rows(database: Database, subject: str) -> Iterator[Row]:
-    """Gains in dB over bicubic. ``subject`` is the database's, or the path of a scan or a photo."""
-    return (row | {"subject": Path(subject).name} for row in _rows(database, subject))
+def jobs(plan: Plan) -> Iterator[Job]:
+    """Everyday photos and the database's heads; the scan and London's smiles if they are there."""
+    for source, paths in (plan.sources() if plan.photos else {}).items():
+        yield from (Study(_bursts, path, (source,)) for path in plan.some(paths, 4))
+    for subject in plan.subjects(4):
+        yield from (Study(_turning_head, subject), Study(_sharper, subject))
+    if (data := everyday.default_folder()) and plan.database.name == "london":
+        samples = data.parents[1] / "samples"
+        yield from (Study(_turning_scan, folder) for folder in samples.glob("scan"))
+        smiles = plan.some(sorted(samples.glob("smiling/??[02468]*")), 4)
+        yield from (Study(_sharper, path.name[:3], (path,)) for path in smiles)
 
 
-def _rows(database: Database, subject: str) -> Iterator[Row]:
-    path = Path(subject)
-    if subject in database.subjects:
-        others, front = database.without(subject), portrait(database, subject, 0.0)
-        yield from _clips(
-            others, lambda y: portrait(database, subject, y).image, front.mask, "heads"
-        )
-        front = portrait(database, subject)
-        yield _sharper(database, subject, front.image, front.mask, "neutral")
-    elif path.is_dir():
-        scan = Scan(path)
-        ((fit,),) = fit_people([read_photo(scan.photo(0))], database)
-        mask = fit.raster(scan.photo(0).shape).paint(fit.model.face) > 0.5
-        yield from _clips(database, scan.photo, mask, "scan")
-    elif head := everyday.placed(path):
-        truth, mask = everyday.framed(path, head)
-        if (source := path.parent.name) == "smiling":
-            yield _sharper(database, path.name[:3], truth, mask, source)
-        else:
-            yield from _bursts(database, truth, mask, source)
-
-
-def targets(rows: Sequence[Row]) -> Iterator[Row]:
-    """Each case's mean, by source."""
-
-    def gain(case: str, over: str | None, of: str = "All") -> dict[str, float]:
-        groups = grouped(
-            [row for row in rows if row["table"].startswith(case)], lambda r: r["Input"]
-        )
-        return {k: fmean(r[of] - r.get(over or "", 0) for r in some) for k, some in groups.items()}
-
-    lines = [
-        (BURST, "dB over bicubic", gain(BURST, None), 5, None),
-        (BURST, "dB over the baseline", gain(BURST, "Baseline"), 1, None),
-        (TURNING, "dB over one frame", gain(TURNING, "One"), 2, None),
-        (TURNING, "dB over the baseline", gain(TURNING, "Baseline"), 1, None),
-        (
-            SHARPER,
-            "Error over one photo's",
-            {k: 10 ** (-v / 20) for k, v in gain(SHARPER, "One").items()},
-            None,
-            0.8,
-        ),
-        (SPOILED, "dB lost against the six good ones", gain(SPOILED, "All", "Six"), None, 0.5),
-    ]
-    return (target(*line) for line in lines if line[2])
+def tables(rows: Sequence[Row]) -> Iterator[Table]:
+    """Blind, at detail 0."""
+    lines = []
+    for case, least in LEAST.items():
+        for name, some in grouped((row for row in rows if row["case"] == case), "input").items():
+            columns = [key for key in (ONE, ALL, OVER_ONE, OVER_PLAIN, OVER_SIX) if key in some[0]]
+            gains = {column: means(some, "case", column)[case] for column in columns}
+            lines.append(Line(counted(f"{case}: {name}", some), gains, least))
+    yield Table(f"Several {WIDTH} px frames, at detail 0", "Gain over bicubic, dB", lines)
 
 
 def burst(
@@ -109,29 +83,41 @@ def turning(
     return _shaken(list(map(cache(photo), yaws)), factor, noise, seed)
 
 
-def _bursts(database: Database, truth: np.ndarray, mask: np.ndarray, source: str) -> Iterator[Row]:
-    factor = everyday.FACE_WIDTH // WIDTH
-    frames, covered = burst(truth, 8, factor), truth.copy()
-    gain = _gain(database, frames[0], truth, mask)
-    yield _row(
-        BURST,
-        source,
-        One=gain(frames[:1]),
-        All=gain(frames),
-        Baseline=gain(back_projection(frames, factor)),
-    )
+def _bursts(database: Database, path: Path, source: str) -> Iterator[Row]:
+    """A sensor averages over a box, as the solver assumes; a resized clip has another kernel."""
+    if (head := everyday.placed(path)) is None:
+        return
+    (truth, mask), factor = everyday.framed(path, head), everyday.FACE_WIDTH // WIDTH
+    for kernel in ("bicubic", "box"):
+        frames = _shaken([truth] * 8, factor, 0, 0, kernel)
+        gain, plain = _gain(database, frames[0], truth, mask), back_projection(frames, factor)
+        yield _row(BURST, f"{source}, {kernel}", gain(frames[:1]), gain(frames), gain(plain))
     y, x = (round(each.mean()) for each in np.nonzero(mask))
-    cv2.circle(covered, (x + 15, y + 35), 45, np.median(truth[mask], axis=0).tolist(), -1)
+    skin = np.median(truth[mask], axis=0).tolist()
+    covered = cv2.circle(truth.copy(), (x + 15, y + 35), 45, skin, -1)
     stranger = portrait(database, database.subjects[1], width=everyday.FACE_WIDTH)
     shift = np.column_stack([np.eye(2), (x, y) - np.argwhere(stranger.mask).mean(axis=0)[::-1]])
     other = cv2.warpAffine(stranger.image, shift, mask.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+    spoiled = {"a hand, a blur": [covered, blurred(truth, factor)], "someone else": [other, other]}
     six = gain(frames[:6])
-    for name, pair in (
-        ("a hand, a blur", (covered, blurred(truth, factor))),
-        ("someone else", (other, other)),
-    ):
+    for name, pair in spoiled.items():
         first, second = _shaken([truth, *pair], factor, 0, 1)[1:]
-        yield _row(SPOILED, name, Six=six, All=gain([*frames[:2], first, *frames[2:6], second]))
+        eight = gain([*frames[:2], first, *frames[2:6], second])
+        yield {"case": SPOILED, "input": name, ALL: eight, OVER_SIX: eight - six}
+
+
+def _turning_head(database: Database, subject: str) -> Iterator[Row]:
+    def photo(yaw: float) -> np.ndarray:
+        return portrait(database, subject, yaw).image
+
+    return _clips(database.without(subject), photo, portrait(database, subject, 0.0).mask, "heads")
+
+
+def _turning_scan(database: Database, folder: Path) -> Iterator[Row]:
+    scan = Scan(folder)
+    ((fit,),) = fit_people([read_photo(scan.photo(0))], database)
+    mask = fit.raster(scan.photo(0).shape).paint(fit.model.face) > 0.5
+    return _clips(database, scan.photo, mask, "scan")
 
 
 def _clips(
@@ -144,19 +130,21 @@ def _clips(
             write_clip(path := Path(folder, f"clip.{suffix}"), frames, codec)
             stored = [frame.pixels for frame in read_frames(path)]
             gain = _gain(database, stored[0], photo(0.0), mask)
-            gains = {"One": gain(stored[:1]), "All": gain(path)}
-        yield _row(
-            TURNING, f"{source}, {name}", **gains, Baseline=gain(back_projection(stored, factor))
-        )
+            gains = gain(stored[:1]), gain(path), gain(back_projection(stored, factor))
+        yield _row(TURNING, f"{source}, {name}", *gains)
 
 
-def _sharper(
-    database: Database, subject: str, truth: np.ndarray, mask: np.ndarray, source: str
-) -> Row:
-    photos = [degrade(truth, (everyday.FACE_WIDTH if source == "smiling" else FACE_WIDTH) / WIDTH)]
+def _sharper(database: Database, subject: str, smile: Path | None = None) -> Iterator[Row]:
+    front = portrait(database, subject)
+    truth, mask, width = front.image, front.mask, FACE_WIDTH
+    if smile:
+        if (head := everyday.placed(smile)) is None:
+            return
+        (truth, mask), width = everyday.framed(smile, head), everyday.FACE_WIDTH
+    photos = [degrade(truth, width / WIDTH)]
     photos += [degrade(portrait(database, subject, side).image, 4) for side in ("left", "right")]
     gain = _gain(database.without(subject), photos[0], truth, mask)
-    return _row(SHARPER, source, One=gain(photos[:1]), All=gain(photos))
+    yield _row(SHARPER, "smiling" if smile else "neutral", gain(photos[:1]), gain(photos))
 
 
 def _gain(
@@ -167,21 +155,21 @@ def _gain(
 
     def gain(given: Any) -> float:
         if not isinstance(given, np.ndarray):
-            try:
-                given = super_resolve(given, database, scale=scale, detail=0).image
-            except NoFaceError:
+            if (face := tried(super_resolve, given, database, scale=scale, detail=0)) is None:
                 return 0.0
+            given = face.image
         return psnr(given, truth, mask) - psnr(bicubic(first, scale), truth, mask)
 
     return gain
 
 
-def _row(case: str, source: str, **gains: float) -> Row:
-    return {"table": f"{case}: dB over bicubic", "Input": source} | gains
+def _row(case: str, source: str, one: float, joint: float, plain: float | None = None) -> Row:
+    row = {"case": case, "input": source, ONE: one, ALL: joint, OVER_ONE: joint - one}
+    return row if plain is None else row | {OVER_PLAIN: joint - plain}
 
 
 def _shaken(
-    images: Sequence[np.ndarray], factor: float, noise: float, seed: int
+    images: Sequence[np.ndarray], factor: float, noise: float, seed: int, kernel: str = "box"
 ) -> list[np.ndarray]:
     rng, size = np.random.default_rng(seed), images[0].shape[1::-1]
     frames = []
@@ -190,5 +178,6 @@ def _shaken(
         matrix = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), roll, 1)
         matrix[:, 2] += shift
         moved = cv2.warpAffine(image, matrix, size, None, cv2.INTER_CUBIC, cv2.BORDER_REFLECT)
-        frames.append(degrade(moved, factor, noise=noise, seed=int(rng.integers(1 << 31))))
+        small = everyday.KERNELS[kernel](moved, factor)
+        frames.append(degrade(small, noise=noise, seed=int(rng.integers(1 << 31))))
     return frames

@@ -2,9 +2,9 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from operator import truediv
 
 import cv2
 import numpy as np
@@ -15,10 +15,9 @@ from facetex.datasets import london
 from facetex.datasets.portraits import Portrait, portrait
 from facetex.errors import NoFaceError
 from facetex.evaluation.baselines import telea
-from facetex.evaluation.measure import Row
-from facetex.evaluation.protocol import split
-from facetex.evaluation.tables import mean, where
-from facetex.evaluation.targets import target
+from facetex.evaluation.measure import tried
+from facetex.evaluation.protocol import Job, Plan, Study, split
+from facetex.evaluation.tables import Line, Row, Table, combined, counted, means, noted
 from facetex.head.tables import landmark_table
 from facetex.imaging.masks import dilate
 from facetex.imaging.resample import LUMINANCE, blurred, degrade
@@ -40,9 +39,9 @@ MEANS_STRENGTH = 18
 ERRORS = SHAPE_X, SHAPE_Y, TEXTURE, IMAGE = "Shape x, px", "Shape y, px", "Texture", "Image"
 Result = tuple[np.ndarray, np.ndarray, np.ndarray]
 """A shape, a texture and an image."""
-_MATCHES = f"Keypoints matched to within {NEAR} px of the truth"
-_FIG_4 = "Fig. 4: mean absolute errors over the internal face, in pixels and grey levels"
-_SQUARED = "Mean squared image error in grey levels; Telea alone is told where the box is"
+RISES: dict[str, float | dict[str, float]] = {SHAPE_X: 0.08, SHAPE_Y: 0.08, TEXTURE: {}}
+RISES[IMAGE] = {"noise": 1.48, "flat box": 3.6, "textured box": 3.6}
+"""The most by which the paper's own errors rise over the clean face's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,34 +83,26 @@ class Trial:
         return shape, texture, overlaid(self.image, self.model, shape, texture)[0]
 
     def published(self, image: np.ndarray, matches: Matches) -> Result:
-        """What the paper's method makes of an input."""
+        """What the paper's method makes of an input. A failure leaves it, with the mean shape."""
         try:
             built = reconstruct(image, self.model, matches)
         except NoFaceError:
-            return self.refused(image)
+            return self.model.shape.mean, backward(image, self.model.shape.mean), image
         drawn, _ = overlaid(image, self.model, built.shape, built.texture)
         return built.shape, built.texture, drawn
-
-    def refused(self, image: np.ndarray) -> Result:
-        """What a failure is scored as: the input as it is, with the mean shape."""
-        return self.model.shape.mean, backward(image, self.model.shape.mean), image
 
     def correct(self, matches: Matches) -> np.ndarray:
         """Which of the kept matches lie within `NEAR` pixels of the truth."""
         points, targets = matches.pairs
         return np.linalg.norm(selection(targets) @ self.shape - points, axis=1) <= NEAR
 
-    def shape_errors(self, shape: np.ndarray) -> Row:
-        """The mean displacement in x and in y."""
-        x, y = np.abs(shape - self.shape)[self.model.reference.inner_nodes].mean(axis=0).tolist()
-        return {SHAPE_X: x, SHAPE_Y: y}
-
     def errors(self, shape: np.ndarray, texture: np.ndarray, image: np.ndarray) -> Row:
         """Fig. 4's four `ERRORS`."""
+        x, y = np.abs(shape - self.shape)[self.model.reference.inner_nodes].mean(axis=0).tolist()
         texture = np.abs(texture.clip(0, 1) - self.texture)[self.model.reference.mask]
         image = np.abs(image[..., :1] - self.image)[self.mask]
         levels = {TEXTURE: 255 * float(texture.mean()), IMAGE: 255 * float(image.mean())}
-        return self.shape_errors(shape) | levels
+        return {SHAPE_X: x, SHAPE_Y: y} | levels
 
     def squared_error(self, image: np.ndarray) -> float:
         """An image's mean squared error, in grey levels."""
@@ -171,70 +162,58 @@ def damage(
     return result.reshape(image.shape), covered
 
 
-def remedy(image: np.ndarray, covered: np.ndarray) -> dict[str, np.ndarray]:
-    """What OpenCV offers for a grey image, by name: inpainting if it is covered, else denoising."""
-    if covered.any():
-        return {"Telea": telea(image.repeat(3, axis=2), covered)}
-    smooth = cv2.fastNlMeansDenoising(to_bytes(image), None, MEANS_STRENGTH)
-    return {"Non-local means": smooth[..., None] / 255}
+def jobs(plan: Plan) -> Iterator[Job]:
+    """A job a test subject."""
+    return (Study(rows, subject) for subject in plan.subjects(16))
 
 
 def rows(database: Database, subject: str) -> Iterator[Row]:
     """One test subject under each of the `CASES`, by a model of the tuning subjects alone."""
     training = database.only(*split(database)[0]).without(subject)
     bank = load_bank(training)
-    trial = Trial.of(database, subject, bank.model)
-    projection = trial.errors(*trial.projected())
-    yield {"table": _FIG_4, "Input": "clean", "Method": "PCA projection"} | projection
+    trial, banks = Trial.of(database, subject, bank.model), (bank, _single(bank.model))
+    projection = trial.errors(*trial.projected())[IMAGE]
     for case in CASES:
-        for row in _case(trial, case, training, bank):
-            yield {"Input": case} | row
+        image, covered = trial.damaged(case)
+        many, one = (match(image[..., 0], each) for each in banks)
+        paper, face = trial.published(image, many), tried(restore, image, training)
+        images = {"Paper": paper[2], "Default": face.image if face else image}
+        if covered.any():
+            images["OpenCV"] = telea(image.repeat(3, axis=2), covered)
+        elif case == "noise":
+            smooth = cv2.fastNlMeansDenoising(to_bytes(image), None, MEANS_STRENGTH)
+            images["OpenCV"] = smooth[..., None] / 255
+        row: Row = {"case": case, "projection": projection} | trial.errors(*paper)
+        row |= {"matches": int(trial.correct(many).sum()), "single": int(trial.correct(one).sum())}
+        yield row | {name: trial.squared_error(result) for name, result in images.items()}
 
 
-def _case(trial: Trial, case: str, training: Database, bank: Bank) -> Iterator[Row]:
-    (image, covered), model = trial.damaged(case), bank.model
-    matches = match(image[..., 0], bank)
-    single = match(image[..., 0], _single(model))
-    many, one = (float(trial.correct(found).sum()) for found in (matches, single))
-    counts = {"Reference face alone": one, "All examples": many, "Out of": float(len(matches))}
-    yield {"table": _MATCHES, **counts, "Faces with over 30, %": 100.0 * (many > 30)}
+def tables(rows: Sequence[Row]) -> Iterator[Table]:
+    """The default's margins, and the paper's own figures for its method."""
 
-    paper = trial.published(image, matches)
-    yield {"table": _FIG_4, "Method": "Paper"} | trial.errors(*paper)
-    images = {"Untouched": image, "Paper": paper[2], "Default": image}
-    with suppress(NoFaceError):
-        images["Default"] = restore(image, training).image
-    images |= {} if case == "clean" else remedy(image, covered)
-    yield {"table": _SQUARED} | {name: trial.squared_error(one) for name, one in images.items()}
+    def line(measure: str) -> dict[str, float]:
+        return means(rows, "case", measure)
+
+    def over(first: str, second: str) -> dict[str, float]:
+        return combined(truediv, line(first), line(second))
+
+    rival, matched = "non-local means', or Telea's given the box", f"Matches within {NEAR} px"
+    further = [
+        Line("The default's over the paper method's", over("Default", "Paper"), high=0.5),
+        Line(f"The default's over {rival}", over("Default", "OpenCV"), high=1),
+        Line(f"{matched} (with one example)", line("matches"), 30, notes=noted(line("single"))),
+        Line(
+            "Fig. 4, Image, over the PCA projection's",
+            over(IMAGE, "projection"),
+            high={"clean": 1.5},
+        ),
+    ]
+    for name, most in RISES.items():
+        rises = {case: error - line(name)["clean"] for case, error in line(name).items()}
+        label = f"Fig. 4, {name}: the rise (the error)"
+        further.append(Line(label, rises, high=most, notes=noted(line(name))))
+    lines = [Line(method, line(method)) for method in ("Paper", "Default")]
+    yield Table(counted("The keypoint paper", rows), "Squared error, grey levels", lines, further)
 
 
-@lru_cache(maxsize=1)
-def _single(model: MorphableModel) -> Bank:
-    return Bank.of_reference(model)
-
-
-def targets(rows: Sequence[Row]) -> Iterator[Row]:
-    """The paper's own figures for its method, and the default's margins."""
-
-    def value(table: str, case: str, column: str, method: str | None = None) -> float:
-        return mean(where(rows, table=table, Input=case, Method=method), column) or 0.0
-
-    def rises(column: str, cases: Sequence[str]) -> dict[str, float]:
-        clean = value(_FIG_4, "clean", column, "Paper")
-        return {case: value(_FIG_4, case, column, "Paper") - clean for case in cases}
-
-    def ratios(rival: str, cases: Sequence[str]) -> dict[str, float]:
-        return {c: value(_SQUARED, c, "Default") / value(_SQUARED, c, rival) for c in cases}
-
-    case, rise, boxes = "Keypoint paper", "Rise over the clean face's", CASES[2:]
-    yield target(case, _MATCHES, {c: value(_MATCHES, c, "All examples") for c in CASES}, low=30)
-    yield target(case, f"{rise} image error", rises(IMAGE, ["noise"]), high=1.48)
-    yield target(case, f"{rise} image error", rises(IMAGE, boxes), high=3.6)
-    for axis, column in (("x", SHAPE_X), ("y", SHAPE_Y)):
-        yield target(case, f"{rise} shape error in {axis}, px", rises(column, CASES[1:]), high=0.08)
-    ours, best = (value(_FIG_4, "clean", IMAGE, method) for method in ("Paper", "PCA projection"))
-    yield target(case, "Image error over the PCA projection's", {"clean": ours / best}, high=1.5)
-    case, squared = "Restoring, default", "Squared image error over"
-    yield target(case, f"{squared} the paper method's", ratios("Paper", CASES), high=0.5)
-    yield target(case, f"{squared} non-local means'", ratios("Non-local means", ["noise"]), high=1)
-    yield target(case, f"{squared} Telea's", ratios("Telea", boxes), high=1)
+_single = lru_cache(maxsize=1)(Bank.of_reference)

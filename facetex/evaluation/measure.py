@@ -1,122 +1,88 @@
-"""Run cases and score them."""
+"""Run jobs and score them."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
-from importlib import import_module
-from types import ModuleType
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-import facetex as ft
 from facetex.database.database import Database
 from facetex.errors import InputError, NoFaceError
 from facetex.evaluation import baselines, metrics
-from facetex.evaluation.protocol import Case, Scene, Study, Truth
-from facetex.head.fit import Fit
+from facetex.evaluation.protocol import Case, Job, Scene, Study, Truth
+from facetex.evaluation.tables import Row
 from facetex.tasks.result import Face
+from facetex.tasks.super_resolve import super_resolve
 
-Row = dict[str, Any]
-Job = Case | Study
-BASELINES = ("bicubic", "telea", "pca", "position patches")
-
-
-def measure(database: Database, jobs: Sequence[Job]) -> Iterator[list[Row]]:
-    """Each job's rows. Neighbouring jobs share their portrait and, but for ``detail``, a solve."""
-    for job in jobs:
-        if isinstance(job, Study):
-            rows = study_module(job.module).rows(database, job.subject)
-            yield [{"subject": job.subject} | {k: _plain(v) for k, v in r.items()} for r in rows]
-        else:
-            truth = truth_of(_segmented(database, job.patches, job.overlap), job.scene)
-            yield [job.labels() | _outcome(job, truth)]
+_truth = lru_cache(maxsize=1)(Truth.of)
 
 
-def study_module(name: str) -> ModuleType:
-    """A study's module: ``rows(database, subject)``, and perhaps ``targets(rows)``."""
-    return import_module(f"facetex.evaluation.{name}")
+def measure(database: Database, job: Job) -> list[Row]:
+    """A job's rows. Cases in a row share their portrait and, but for ``detail``, a solve."""
+    if isinstance(job, Study):
+        name = job.subject.name if isinstance(job.subject, Path) else job.subject
+        return [{"subject": name} | row for row in job.rows(database, job.subject, *job.arguments)]
+    truth = truth_of(_segmented(database, job.patches, job.overlap), job.scene)
+    result = _result(replace(job, detail=None), truth)
+    if not isinstance(result, Face):
+        return [score(job, result, truth)]
+    face = result if job.detail is None else result.with_detail(job.detail)
+    row = score(job, face.image, truth)
+    if (job.method, job.fit, job.detail) == ("default", "blind", None):
+        row["coverage"] = metrics.coverage(face.image, truth.image, truth.mask, face.deviation)
+    return [row]
 
 
 def truth_of(database: Database, scene: Scene) -> Truth:
     """`Truth.of`, remembered for the scenes that differ only in how they are degraded."""
-    return _truth(database, replace(scene, factor=1, noise=0, jpeg=None, hole=None, kernel="box"))
+    return _truth(database, replace(scene, factor=1, noise=0, jpeg=None, kernel="box"))
 
 
-def score(image: np.ndarray | None, truth: Truth, scene: Scene) -> Row:
-    """The metrics of an output. With none, the user is left with the interpolated input."""
-    failed = image is None
-    if image is None:
-        image = baselines.bicubic(truth.degraded(scene), scene.factor)
-    return metrics.scores(image, truth.image, truth.measured(scene)) | {"failed": +failed}
+def score(case: Case, image: np.ndarray | None, truth: Truth) -> Row:
+    """An output's metrics, and its gain over bicubic. With no output, the user has only that."""
+    plain = baselines.bicubic(truth.degraded(case.scene), case.scene.factor)
+    scores = metrics.scores(plain if image is None else image, truth.image, truth.mask)
+    gain = scores["psnr"] - metrics.psnr(plain, truth.image, truth.mask)
+    return case.labels() | scores | {"gain": gain, "failed": int(image is None)}
 
 
-def _outcome(case: Case, truth: Truth) -> Row:
-    scene = case.scene
-    if case.method in BASELINES:
-        return score(_baseline(case, truth), truth, scene)
-    face = _rebuilt(replace(case, detail=None), truth)
-    if face is None:
-        return score(None, truth, scene)
-    if case.detail is not None:
-        face = face.with_detail(case.detail)
-    row = score(face.image, truth, scene)
-    if case.method == "default" and case.detail is None and not scene.hole:
-        row["coverage"] = metrics.coverage(face.image, truth.image, truth.mask, face.deviation)
-    return row
-
-
-def _baseline(case: Case, truth: Truth) -> np.ndarray:
-    scene, small = case.scene, truth.degraded(case.scene)
-    if case.method == "bicubic":
-        return baselines.bicubic(small, scene.factor)
-    if case.method == "telea":
-        return baselines.telea(small, truth.measured(scene))
-    if case.method == "pca":
-        return baselines.pca_fit(truth.image, truth.others, _known_fit(case, truth))
-    return baselines.position_patches(small, truth.others, _known_fit(case, truth), scene.factor)
-
-
-@lru_cache(maxsize=1)
-def _rebuilt(case: Case, truth: Truth) -> Face | None:
-    """What a user's call returns, or None if it finds no face."""
-    scene, small = case.scene, truth.degraded(case.scene)
-    options: dict[str, Any] = {"method": case.method, "alpha": case.alpha}
-    options["fit"] = None if case.fit == "blind" else _known_fit(case, truth)
+def tried(task: Callable[..., Face], *arguments: Any, **options: Any) -> Face | None:
+    """What a user's call returns, or None if it refuses the photo."""
     try:
-        if scene.hole:
-            return ft.complete(small, truth.others, mask=truth.measured(scene), **options)
-        return ft.super_resolve(small, truth.others, scale=scene.factor, **options)
+        return task(*arguments, **options)
     except (NoFaceError, InputError):
-        if case.fit != "blind":
-            raise
         return None
 
 
-def _known_fit(case: Case, truth: Truth) -> Fit:
-    oracle = truth.fit
-    assert oracle is not None
-    return (oracle.mean_shape() if case.fit == "mean shape" else oracle).scaled(
-        1 / case.scene.factor
-    )
+@lru_cache(maxsize=1)
+def _result(case: Case, truth: Truth) -> Face | np.ndarray | None:
+    small, factor = truth.degraded(case.scene), case.scene.factor
+    options: dict[str, Any] = {"scale": factor, "method": case.method, "alpha": case.alpha}
+    if case.method == "bicubic":
+        return baselines.bicubic(small, factor)
+    if case.fit == "blind" or truth.fit is None:
+        return tried(super_resolve, small, truth.others, **options)
+    if case.method == "pca":
+        return _pca_fit(truth)
+    fit = (truth.fit.mean_shape() if case.fit == "mean shape" else truth.fit).scaled(1 / factor)
+    if case.method == "position patches":
+        return baselines.position_patches(small, truth.others, fit, factor)
+    return super_resolve(small, truth.others, fit=fit, **options)
 
 
-@lru_cache(maxsize=2)
-def _truth(database: Database, scene: Scene) -> Truth:
-    return Truth.of(database, scene)
+@lru_cache(maxsize=1)
+def _pca_fit(truth: Truth) -> np.ndarray:
+    assert truth.fit is not None
+    return baselines.pca_fit(truth.image, truth.others, truth.fit)
 
 
 @lru_cache(maxsize=1)
 def _segmented(database: Database, patches: int | None, overlap: float | None) -> Database:
     if patches is None and overlap is None:
         return database
+    layout = database.layout
     return database.resegmented(
-        patches=patches or database.layout.patch_count,
-        overlap=database.layout.overlap if overlap is None else overlap,
+        patches=patches or layout.patch_count, overlap=overlap or layout.overlap
     )
-
-
-def _plain(value: Any) -> Any:
-    value = value.item() if isinstance(value, np.generic) else value
-    return None if isinstance(value, float) and math.isnan(value) else value

@@ -59,6 +59,11 @@ def coverage(
     return float(100 * np.mean(np.abs(image[mask] - truth[mask]) <= reach))
 
 
+def intersection_over_union(found: np.ndarray, truth: np.ndarray) -> float:
+    """The share of the pixels in either of two masks that are in both; 1 if both are empty."""
+    return float((found & truth).sum() / union) if (union := (found | truth).sum()) else 1.0
+
+
 METRICS = {"rms": rms, "psnr": psnr, "ssim": ssim, "sharpness": sharpness}
 
 

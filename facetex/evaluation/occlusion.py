@@ -1,6 +1,7 @@
-"""`complete` and `restore` on everyday photos: clean faces, real eyewear, and drawn covers."""
+"""`complete` and `restore` as a user runs them: bare faces, real eyewear, covers and holes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from operator import truediv
 from pathlib import Path
 from zlib import crc32
 
@@ -8,114 +9,142 @@ import numpy as np
 
 from facetex.database.database import Database
 from facetex.datasets.occluders import KINDS, occluded
-from facetex.errors import NoFaceError
+from facetex.datasets.portraits import portrait
 from facetex.evaluation.baselines import telea
-from facetex.evaluation.completion import intersection_over_union
-from facetex.evaluation.measure import Row
-from facetex.evaluation.metrics import rms
-from facetex.evaluation.protocol import HOLES
-from facetex.evaluation.tables import grouped, mean, where
-from facetex.evaluation.targets import target
+from facetex.evaluation.measure import tried
+from facetex.evaluation.metrics import intersection_over_union, rms
+from facetex.evaluation.protocol import Job, Plan, Study, without_namesakes
+from facetex.evaluation.tables import Line, Row, Table, combined, counted, grouped, means
 from facetex.head.fit import Fit
 from facetex.head.ibug import Landmark
 from facetex.imaging.masks import dilate
-from facetex.io.images import read_image, read_photo
-from facetex.occlusion.find import REACH, find_occlusion
+from facetex.io.images import read_image
 from facetex.tasks.complete import complete
 from facetex.tasks.restore import restore
 from facetex.tasks.result import Face
 from facetex.training.faces import read_tags
 
-BARE = "Faces with nothing on them, beards and fringes included"
-WORN = "Real eyewear, by model-made tags; found means that something was replaced at both eyes"
-FOUND = "Test covers that the training did not draw, on the head"
-FILLED = "RMS error in percent in a hole of 0.3 face widths, and under damage that is not marked"
-SAME, BOTH, IOU = "Identical, %", "Found, with the lower face unchanged, %", "IoU"
-FILLED_EVERY = 6
-"""Holes are filled in one bare photo of so many."""
 TAGS = "face_tags.csv"
+HOLES = {
+    "eye": [Landmark.RIGHT_EYE_OUTER, Landmark.RIGHT_EYE_INNER],
+    "nose": [Landmark.NOSE_DORSUM, Landmark.NOSE_BASE],
+    "mouth": [Landmark.UPPER_LIP, Landmark.LOWER_LIP],
+}
+"""Each hole is centred between two of the 68 landmarks."""
+HOLE, HEAD_MARGIN, EYE, RIM = 0.3, 0.11, 0.08, 0.15
+"""In face widths: a hole's side; the head beyond the face; an eye's radius; a rim's distance."""
+DAMAGE = {"paint": 0.7, "scratches": 1.0}
+"""The covers that go to `restore`, and the most that their error should be of Telea's."""
+STEPS = ("Found", "Lower face unchanged", "Nothing found again", "As it should be")
 
 
-def rows(database: Database, path: str) -> Iterator[Row]:
-    """One photo's rows. What it wears comes from `TAGS`, in its folder or the checkout's data."""
-    files = Path(path).with_name(TAGS), Path(__file__).parents[2] / "data" / TAGS
-    tags = next((read_tags(f) for f in files if f.is_file()), {}).get(Path(path).name, frozenset())
-    if tags & {"covered", "unsure"}:
+def jobs(plan: Plan) -> Iterator[Job]:
+    """Every photo as it is, by its tags; then some of the bare ones under covers."""
+    for paths in plan.sources().values():
+        files = paths[0].with_name(TAGS), Path(__file__).parents[2] / "data" / TAGS
+        tags, bare = next((read_tags(file) for file in files if file.is_file()), {}), []
+        for path in plan.some(paths):
+            if (worn := tags.get(path.name, frozenset())) & {"covered", "unsure"}:
+                continue
+            if eyewear := sorted(worn & {"glasses", "sunglasses"}):
+                yield Study(removed, path, (eyewear[-1],))
+            else:
+                bare.append(path)
+                yield Study(left_alone, path)
+        yield from (Study(covered, path) for path in plan.some(bare, 10))
+
+
+def left_alone(database: Database, path: Path) -> Iterator[Row]:
+    """Whether a bare face comes back identical."""
+    for task in complete, restore:
+        face = tried(task, path, database)
+        same = face is not None and np.array_equal(face.image, read_image(path))
+        yield {"case": f"Bare faces, identical from {task.__name__}", STEPS[-1]: 100.0 * same}
+
+
+def removed(database: Database, path: Path, eyewear: str) -> Iterator[Row]:
+    """Whether real eyewear is removed whole, which takes the first three `STEPS`."""
+    face, steps = tried(complete, path, database), [False] * 3
+    if face is not None and face.mask is not None and face.mask.any():
+        y, x = np.indices(face.mask.shape)
+        marks, across = face.landmarks @ (1, 1j), face.fit.placement.across
+        eyes = [abs((x + 1j * y - eye) / across) for eye in marks[36:48].reshape(2, 6).mean(axis=1)]
+        dark = eyewear == "sunglasses"
+        found = all(face.mask[d < EYE].all() if dark else face.mask[d < RIM].any() for d in eyes)
+        lower = ((x + 1j * y - marks[Landmark.UPPER_LIP]) / across).imag > 0
+        again = tried(complete, face.image, database)
+        steps = [found, not face.mask[lower].any(), again is not None and not np.any(again.mask)]
+    shares = {name: 100.0 * step for name, step in zip(STEPS, [*steps, all(steps)], strict=True)}
+    yield {"case": f"Real {eyewear}, removed whole"} | shares
+
+
+def covered(database: Database, path: Path) -> Iterator[Row]:
+    """Holes in a bare face, and each kind of cover on it, of which the head's part counts."""
+    others, image = without_namesakes(database, path), read_image(path)
+    if (bare := tried(complete, image, others)) is None:
         return
-    image, face = read_image(path), _tried(complete, path, database)
-    if worn := sorted(tags & {"glasses", "sunglasses"}):
-        yield {"table": WORN, "Eyewear": worn[-1], BOTH: 100.0 * _eyes_alone(face)}
-        return
-    for task, result in ("complete", face), ("restore", _tried(restore, path, database)):
-        same = result is not None and np.array_equal(result.image, image)
-        yield {"table": BARE, "Task": task, SAME: 100.0 * same}
-    if face is not None and (seed := crc32(Path(path).name.encode())) % (FILLED_EVERY // 2) == 0:
-        yield from _found(image, face.fit, seed)
-        yield from _filled(image, face.fit, database, seed) if seed % FILLED_EVERY == 0 else ()
-
-
-def targets(rows: Sequence[Row]) -> Iterator[Row]:
-    """Clean faces are left alone, covers are found, and fills beat Telea's."""
-
-    def means(table: str, label: str, column: str) -> dict[str, float]:
-        some = grouped(where(rows, table=table), lambda row: row[label])
-        return {name: mean(same, column) or 0.0 for name, same in some.items()}
-
-    yield target("Nothing on the face", SAME, means(BARE, "Task", SAME), low=97)
-    yield target("Real eyewear", BOTH, means(WORN, "Eyewear", BOTH), low=85)
-    yield target("Drawn covers", "Intersection over union", means(FOUND, "Cover", IOU), low=0.85)
-    ours, rival = (means(FILLED, "Damage", column) for column in ("Default", "Telea"))
-    for names, high in ((HOLES, 0.6), (["paint"], 0.7), (["scratches"], 1.0)):
-        if ratios := {name: ours[name] / rival[name] for name in names if name in ours}:
-            yield target("Everyday fills", "RMS error over Telea's", ratios, high=high)
-
-
-def _tried(task: Callable[..., Face], *arguments: object, **options: object) -> Face | None:
-    try:
-        return task(*arguments, **options)
-    except NoFaceError:
-        return None
-
-
-def _eyes_alone(face: Face | None) -> bool:
-    if face is None or face.mask is None or not face.mask.any():
-        return False
-    points, (y, x) = face.landmarks, np.nonzero(face.mask)
-    offsets = (x + 1j * y - points[:, None] @ (1, 1j)) / face.fit.placement.across
-    eyes = np.abs(offsets[[Landmark.RIGHT_LOWER_LID, Landmark.LEFT_LOWER_LID]]).min(axis=1)
-    return bool(eyes.max() < 0.15 and offsets[Landmark.UPPER_LIP].imag.max() < 0)
-
-
-def _found(image: np.ndarray, fit: Fit, seed: int) -> Iterator[Row]:
-    head = dilate(fit.raster(image.shape).paint(fit.model.face) > 0.5, REACH / 2 * fit.width)
+    fit = bare.fit
+    yield from _holes(others, image, fit, round(HOLE * fit.width))
+    head = dilate(fit.raster(image.shape).paint(fit.model.face) > 0.5, HEAD_MARGIN * fit.width)
     for kind in KINDS:
-        drawn, covered = occluded(image, fit, kind, seed=seed)
-        found = np.any([*find_occlusion(read_photo(drawn), fit.placement).values()], axis=0)
-        yield {
-            "table": FOUND,
-            "Cover": kind,
-            IOU: intersection_over_union(found & head, covered & head),
-        }
+        drawn, cover = occluded(image, fit, kind, seed=crc32(ascii(path.name).encode()))
+        face = tried(restore if kind in DAMAGE else complete, drawn, others)
+        found = np.zeros_like(cover) if face is None else np.asarray(face.mask)
+        overlap = intersection_over_union(found & head, cover & head)
+        errors = _errors(image, drawn, cover, face, (cover & head) | found)
+        yield {"damage": kind, "overlap": overlap} | errors
 
 
-def _filled(image: np.ndarray, fit: Fit, database: Database, seed: int) -> Iterator[Row]:
-    """Telea is always told where the damage is. Errors count wherever either method worked."""
-    for name in (*HOLES, "paint", "scratches"):
-        if name in HOLES:
-            offsets = np.moveaxis(np.indices(image.shape[:2])[::-1], 0, 2)
-            hole = (
-                np.abs(offsets - fit.landmarks[list(HOLES[name])].mean(axis=0)).max(axis=2)
-                < 0.15 * fit.width
-            )
-            damaged = image * ~hole[..., None]
-            face = _tried(complete, damaged, database, mask=hole)
-        else:
-            damaged, hole = occluded(image, fit, name, seed=seed)
-            face = _tried(restore, damaged, database)
-        scored = hole if face is None or face.mask is None else hole | face.mask
-        results = {
-            "Telea": telea(damaged, hole),
-            "Default": damaged if face is None else face.image,
-        }
-        errors = {method: rms(result, image, scored) for method, result in results.items()}
-        yield {"table": FILLED, "Damage": name} | errors
+def tables(rows: Sequence[Row]) -> Iterator[Table]:
+    """Bare faces are left alone, covers are found, and fills beat Telea's."""
+    lines = []
+    for case, some in sorted(grouped((row for row in rows if "case" in row), "case").items()):
+        shares = {step: means(some, "case", step)[case] for step in STEPS if step in some[0]}
+        least = {STEPS[-1]: 85 if len(shares) > 1 else 97}
+        lines.append(Line(counted(case, some), dict(reversed(shares.items())), least))
+    yield Table("Everyday photos as they are, by model-made tags", "Photos, %", lines)
+    if drawn := [row for row in rows if "damage" in row]:
+        title = "Holes, and covers that the training did not draw, on everyday photos"
+        yield _fills(title, drawn, dict.fromkeys(HOLES, 0.6) | DAMAGE)
+
+
+def hole_jobs(plan: Plan) -> Iterator[Job]:
+    """A 60 × 60 hole over an eye, the nose or the mouth of a subject."""
+    return (Study(_portrait_holes, subject) for subject in plan.subjects(16))
+
+
+def hole_tables(rows: Sequence[Row]) -> Iterator[Table]:
+    """Half the error of Telea's inpainting."""
+    yield _fills("Holes of 60 × 60 px", rows, 0.5)
+
+
+def _portrait_holes(database: Database, subject: str) -> Iterator[Row]:
+    truth = portrait(database, subject)
+    return _holes(database.without(subject), truth.image, truth.fit, 60)
+
+
+def _holes(database: Database, image: np.ndarray, fit: Fit, side: int) -> Iterator[Row]:
+    for name, between in HOLES.items():
+        left, top = np.rint(fit.landmarks[between].mean(axis=0) - side / 2).astype(int).clip(0)
+        hole = np.zeros(image.shape[:2], bool)
+        hole[top : top + side, left : left + side] = True
+        damaged = np.where(hole[..., None], np.float32(0.5), image)
+        face = tried(complete, damaged, database, mask=hole)
+        yield {"damage": name} | _errors(image, damaged, hole, face, hole)
+
+
+def _errors(
+    truth: np.ndarray, damaged: np.ndarray, hole: np.ndarray, face: Face | None, scored: np.ndarray
+) -> Row:
+    results = {"telea": telea(damaged, hole), "default": face.image if face else damaged}
+    return {method: rms(result, truth, scored) for method, result in results.items()}
+
+
+def _fills(title: str, rows: Sequence[Row], most: float | Mapping[str, float]) -> Table:
+    ours, rival = (means(rows, "damage", method) for method in ("default", "telea"))
+    further = [
+        Line("The default's over Telea's", combined(truediv, ours, rival), high=most),
+        Line("The mask's intersection over union", means(rows, "damage", "overlap"), 0.85),
+    ]
+    lines = [Line("Telea, given the true mask", rival), Line("Default", ours)]
+    return Table(counted(title, rows), "RMS error, %", lines, further)

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from inspect import signature
 from pathlib import Path
 from typing import Any
@@ -10,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from facetex.database.database import Database
-from facetex.errors import InputError, NoFaceError
-from facetex.evaluation.measure import Row, score, truth_of
+from facetex.errors import InputError
+from facetex.evaluation.measure import score, tried, truth_of
 from facetex.evaluation.protocol import Case, Scene
+from facetex.evaluation.tables import Row
 from facetex.inference.estimators import ESTIMATORS
 from facetex.io.files import PathLike, write_csv
 from facetex.io.images import photos_in, read_photo, write_image
@@ -20,7 +20,7 @@ from facetex.tasks.super_resolve import super_resolve
 
 logger = logging.getLogger(__name__)
 
-Method = Callable[..., np.ndarray | None] | PathLike
+Method = Callable[..., Any] | PathLike
 Methods = Method | Sequence[Method] | Mapping[str, Method]
 OWN = "own"
 """Stands in the ``fit`` column, and keeps a user's method apart from a built-in namesake."""
@@ -45,13 +45,9 @@ def _resolved(method: Method) -> Method:
     """A registered estimator's name as a function; anything else as it is."""
     if not isinstance(method, str) or method not in ESTIMATORS or Path(method).is_dir():
         return method
-
-    def enlarged(image: np.ndarray, scale: float, database: Database) -> np.ndarray | None:
-        with suppress(NoFaceError):
-            return super_resolve(image, database, scale=scale, method=method).image
-        return None
-
-    return enlarged
+    return lambda image, scale, database: tried(
+        super_resolve, image, database, scale=scale, method=method
+    )
 
 
 def export_inputs(database: Database, scenes: Iterable[Scene], folder: Path) -> None:
@@ -88,7 +84,7 @@ def score_method(
                 f"{source} is {size(*image.shape)}, but must be {size(*truth.image.shape)}"
             )
         case = Case(scene, name, OWN)
-        results[case] = [case.labels() | score(image, truth, scene)]
+        results[case] = [score(case, image, truth)]
     if missing := sum(row["failed"] for (row,) in results.values()):
         logger.warning(
             "%s: %d of %d outputs are missing, and count as bicubic", name, missing, len(scenes)

@@ -8,9 +8,8 @@ import numpy as np
 from facetex.database.database import Database
 from facetex.datasets import london
 from facetex.errors import NoFaceError
-from facetex.evaluation.measure import Row
-from facetex.evaluation.tables import mean, where
-from facetex.evaluation.targets import target
+from facetex.evaluation.protocol import Job, Plan, Study, Unavailable
+from facetex.evaluation.tables import Line, Row, Table, counted, means, noted
 from facetex.fitting.people import fit_people
 from facetex.head.fit import Fit
 from facetex.head.ibug import Landmark
@@ -21,36 +20,36 @@ NEAR = 2
 """Millimetres: a fit is good if its outline is this near the real one on average."""
 WIDTHS = {"left_profile": 192, "right_profile": 48}
 """The face width in pixels at which each profile is fitted alone."""
-STORED, GOOD = "With the other four views, full size", f"Accepted and within {NEAR} mm, %"
+
+
+def jobs(plan: Plan) -> Iterator[Job]:
+    """Profiles, on which the landmark network fails."""
+    if plan.database.name != "london":
+        raise Unavailable("only london has real profiles")
+    return (Study(rows, subject) for subject in plan.subjects(12))
 
 
 def rows(database: Database, subject: str) -> Iterator[Row]:
     """Both of a London subject's profiles: as the database has them, and each fitted alone."""
-    if database.name != "london":
-        return
     stored, others = database.fits(subject), database.without(subject)
     width = next(iter(stored.values())).width
     for view, size in WIDTHS.items():
         image = read_photo(path := london.photo(subject, view)).pixels
-        fits = {STORED: stored.get(path.name)}
+        fits = {"With the other four views": stored.get(path.name)}
         fits[f"Alone, {size} px"] = _alone(image, width / size, others)
-        halved = degrade(image, 2)
         for name, fit in fits.items():
-            distance = silhouette_distance(halved, fit.scaled(0.5)) if fit else None
-            yield {
-                "table": "Profiles: the fitted outline against the real one, from eyes to chin",
-                "Fit": name,
-                "Accepted, %": 100.0 * (fit is not None),
-                GOOD: 100.0 * (distance is not None and distance <= NEAR),
-                "Distance if accepted, mm": distance,
-            }
+            row: Row = {"fit": name, "good": 0.0}
+            if fit is not None:
+                distance = silhouette_distance(degrade(image, 2), fit.scaled(0.5))
+                row |= {"good": 100.0 * (distance <= NEAR), "distance": distance}
+            yield row
 
 
-def targets(rows: Sequence[Row]) -> Iterator[Row]:
+def tables(rows: Sequence[Row]) -> Iterator[Table]:
     """Nine profiles in ten fit."""
-    names = {STORED: "stored"} | {f"Alone, {size} px": f"{size} px" for size in WIDTHS.values()}
-    shares = {label: mean(where(rows, Fit=name), GOOD) for name, label in names.items()}
-    yield target("Profiles", GOOD, {k: v for k, v in shares.items() if v is not None}, low=90)
+    good, distances = (means(rows, "fit", measure) for measure in ("good", "distance"))
+    line = Line(f"Within {NEAR} mm (the mean mm, if accepted)", good, 90, notes=noted(distances))
+    yield Table(counted("A fitted profile against its silhouette", rows), "Photos, %", [line])
 
 
 def silhouette_distance(image: np.ndarray, fit: Fit) -> float:

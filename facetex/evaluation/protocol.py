@@ -1,8 +1,10 @@
 """What is measured: the subjects, the degraded inputs, and one case of one method on one input."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from zlib import crc32
 
 import numpy as np
@@ -10,27 +12,25 @@ import numpy as np
 from facetex.database.database import Database
 from facetex.datasets.portraits import FACE_WIDTH, portrait
 from facetex.evaluation import everyday
+from facetex.evaluation.tables import Row
 from facetex.head.fit import Fit
-from facetex.head.ibug import Landmark
 from facetex.imaging.resample import degrade
 from facetex.networks.canvas import Placement
 
 TUNED_ALPHA = 0.003
 """From the sweep on London's odd-numbered subjects: below this α the error stops falling."""
-HOLE_SIZE = 60
-HOLES = {
-    "eye": [Landmark.RIGHT_EYE_OUTER, Landmark.RIGHT_EYE_INNER],
-    "nose": [Landmark.NOSE_DORSUM, Landmark.NOSE_BASE],
-    "mouth": [Landmark.UPPER_LIP, Landmark.LOWER_LIP],
-}
-"""Each hole is centred between two of the 68 landmarks."""
+Item = TypeVar("Item")
+
+
+class Unavailable(Exception):
+    """An experiment cannot run on this database or without some file; the message says why."""
 
 
 @dataclass(frozen=True)
 class Scene:
     """One degraded input, of a subject or of the ``head`` in a ``photo`` from elsewhere.
 
-    A photo's ``subject`` is its name, its ``view`` its source, and its ``groups`` its labels.
+    A photo's ``subject`` is its name, and its ``view`` its source. ``groups`` are the person's.
     """
 
     subject: str
@@ -39,9 +39,8 @@ class Scene:
     factor: int = 1
     noise: int = 0
     jpeg: int | None = None
-    hole: str | None = None
     kernel: str = "box"
-    groups: str | None = None
+    groups: str = ""
     photo: Path | None = None
     head: Placement | None = None
 
@@ -53,9 +52,8 @@ class Scene:
         '002_front_x8_noise10_jpeg60'
         """
         parts: list[object] = [self.subject, self.view, self.lighting, f"x{self.factor}"]
-        parts += [self.noise and f"noise{self.noise}", self.jpeg and f"jpeg{self.jpeg}", self.hole]
-        parts += [self.photo and self.kernel]
-        return "_".join(str(part) for part in parts if part)
+        parts += [self.noise and f"noise{self.noise}", self.jpeg and f"jpeg{self.jpeg}"]
+        return "_".join(str(part) for part in (*parts, self.photo and self.kernel) if part)
 
 
 @dataclass(frozen=True)
@@ -70,22 +68,64 @@ class Case:
     patches: int | None = None
     overlap: float | None = None
 
-    def labels(self) -> dict[str, Any]:
+    def labels(self) -> Row:
         """The case as the first columns of a table; ``width`` is the face's in the input."""
-        scene = {
-            key: value for key, value in vars(self.scene).items() if key not in ("photo", "head")
-        }
-        own = {field.name: getattr(self, field.name) for field in fields(self)[1:]}
-        width = everyday.FACE_WIDTH if self.scene.photo else FACE_WIDTH
-        return scene | {"width": width // self.scene.factor} | own
+        width = (everyday.FACE_WIDTH if self.scene.photo else FACE_WIDTH) // self.scene.factor
+        labels = vars(self.scene) | {"width": width} | vars(self)
+        return {key: v for key, v in labels.items() if key not in ("scene", "photo", "head")}
 
 
 @dataclass(frozen=True)
 class Study:
-    """One subject in an experiment that has its own protocol: a module that offers ``rows``."""
+    """A job with a protocol of its own: ``rows(database, subject, *arguments)``."""
 
-    module: str
-    subject: str
+    rows: Callable[..., Iterable[Row]]
+    subject: str | Path
+    arguments: tuple[Any, ...] = ()
+
+
+Job = Case | Study
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What to measure on. ``limit`` is a number of subjects in place of each experiment's own."""
+
+    database: Database
+    quick: bool = False
+    limit: int | None = None
+    alpha: float = TUNED_ALPHA
+    photos: Path | None = None
+
+    @property
+    def factors(self) -> Sequence[int]:
+        """The degradation factors."""
+        return (8, 16) if self.quick else (4, 8, 16, 32)
+
+    def some(self, items: Sequence[Item], most: int | None = None) -> list[Item]:
+        """The ``limit``, or else ``most``, or else all of them; evenly spread."""
+        count = min(self.limit or most or len(items), len(items))
+        return [items[index * len(items) // count] for index in range(count)]
+
+    def subjects(self, most: int | None = None) -> list[str]:
+        """`some` of the subjects that are kept for testing."""
+        return self.some(split(self.database)[1], most)
+
+    def sources(self) -> dict[str, list[Path]]:
+        """The everyday photos of each source."""
+        if self.photos is None:
+            raise Unavailable("needs --photos FOLDER")
+        return everyday.sources(self.photos)
+
+    def lightings(self, subject: str) -> list[str]:
+        """The lightings that a subject is stored in; the first serves where only one is needed."""
+        entries = (self.database.entries[column] for column in self.database.active)
+        return [entry.lighting for entry in entries if entry.subject == subject]
+
+    def scenes(self, subjects: Sequence[str], factors: Sequence[int]) -> list[Scene]:
+        """Frontal inputs."""
+        pairs = product(subjects, factors)
+        return [Scene(name, "front", self.lightings(name)[0], factor) for name, factor in pairs]
 
 
 def split(database: Database) -> tuple[list[str], list[str]]:
@@ -96,6 +136,15 @@ def split(database: Database) -> tuple[list[str], list[str]]:
         numbers = list(range(1, len(names) + 1))
     odd = [name for name, number in zip(names, numbers, strict=True) if number % 2]
     return odd, [name for name in names if name not in odd]
+
+
+def without_namesakes(database: Database, photo: Path) -> Database:
+    """Less the subject whom a photo shows. London's are named by number and view: 001_08 is 001."""
+
+    def person(name: str) -> str:
+        return number if (number := name.partition("_")[0]).isdecimal() else name
+
+    return database.without(*(s for s in database.subjects if person(s) == person(photo.stem)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,31 +163,13 @@ class Truth:
     def of(cls, database: Database, scene: Scene) -> "Truth":
         """The truth behind a scene."""
         if scene.photo and scene.head:
-            person = _person(scene.photo.stem)
-            namesakes = [name for name in database.subjects if _person(name) == person]
-            return cls(*everyday.framed(scene.photo, scene.head), database.without(*namesakes))
+            others = without_namesakes(database, scene.photo)
+            return cls(*everyday.framed(scene.photo, scene.head), others)
         shown = portrait(database, scene.subject, scene.view, lighting=scene.lighting)
         return cls(shown.image, shown.mask, database.without(scene.subject), shown.fit)
 
-    def measured(self, scene: Scene) -> np.ndarray:
-        """The pixels that are scored: the hole if there is one, else the narrow face."""
-        if scene.hole is None or self.fit is None:
-            return self.mask
-        points, hole = self.fit.landmarks[HOLES[scene.hole]], np.zeros_like(self.mask)
-        left, top = np.rint(points.mean(axis=0) - HOLE_SIZE / 2).astype(int)
-        hole[top : top + HOLE_SIZE, left : left + HOLE_SIZE] = True
-        return hole
-
     def degraded(self, scene: Scene) -> np.ndarray:
         """The input that every method gets."""
-        image, seed = self.image, crc32(ascii(scene.name).encode())
-        if scene.hole:
-            image = np.where(self.measured(scene)[..., None], np.float32(0.5), image)
-        small = everyday.KERNELS[scene.kernel](image, scene.factor)
+        small = everyday.KERNELS[scene.kernel](self.image, scene.factor)
+        seed = crc32(ascii(scene.name).encode())
         return degrade(small, noise=scene.noise, jpeg=scene.jpeg, seed=seed)
-
-
-def _person(name: str) -> str:
-    """London's files are named by the person's number, then the view: 001_08 shows 001."""
-    number = name.partition("_")[0]
-    return number if number.isdecimal() else name

@@ -8,17 +8,17 @@ from pathlib import Path
 from facetex.database.database import Database
 from facetex.datasets.load import load_database
 from facetex.errors import InputError, check_whole
-from facetex.evaluation.everyday import sources
-from facetex.evaluation.experiments import EXPERIMENTS, OPEN, Plan, Unavailable
-from facetex.evaluation.measure import Job
+from facetex.evaluation import everyday
+from facetex.evaluation.experiments import EXPERIMENTS, ON_PHOTOS, OPEN
 from facetex.evaluation.own import OWN, Methods, export_inputs, named_methods, score_method
-from facetex.evaluation.protocol import TUNED_ALPHA, Case, Scene
+from facetex.evaluation.protocol import TUNED_ALPHA, Case, Job, Plan, Scene, Unavailable
 from facetex.evaluation.runner import run_jobs
 from facetex.evaluation.summary import Evaluation
-from facetex.evaluation.tables import with_gains
 from facetex.io.files import PathLike, check_output
 
 logger = logging.getLogger(__name__)
+
+_NO_FACE = "no photo has a face to compare with"
 
 
 def evaluate(
@@ -40,7 +40,7 @@ def evaluate(
     ----------
     experiments : names from `EXPERIMENTS`, or "all". The default is all of them; or, with
         ``method`` or ``export``, those that take other methods; or, with ``photos``, "everyday".
-    photos : for "everyday", a folder of sharp photos, or of sub-folders that are scored apart.
+    photos : a folder of sharp photos, or of sub-folders that are scored apart; see `ON_PHOTOS`.
     output : a folder for the summary, CSV files and charts. A stopped run resumes from it.
     quick : two subjects at two sizes.
     subjects : this many test subjects in every experiment. By default all, but fewer in the
@@ -59,10 +59,10 @@ def evaluate(
     methods, folder = named_methods(method), None if output is None else Path(output)
     usual = ["everyday"] if photos else OPEN if methods or export else list(EXPERIMENTS)
     names, sharp = _chosen(experiments, usual), None if photos is None else Path(photos)
-    if sharp and "everyday" not in names:
-        raise InputError("photos are for the experiment everyday; name it too, or none")
+    if sharp and not {*names} & {*ON_PHOTOS}:
+        raise InputError(f"photos are for {', '.join(ON_PHOTOS)}; name one, or none")
     if sharp:
-        sources(sharp)
+        everyday.sources(sharp)
     for name, count in (("subjects", subjects), ("jobs", jobs)):
         if count is not None:
             check_whole(name, count, 1)
@@ -73,7 +73,10 @@ def evaluate(
     elif export:
         raise InputError("export needs an output folder")
 
-    plan = Plan.of(load_database(database), quick, subjects, float(alpha), sharp)
+    examples, limit = load_database(database), subjects or (2 if quick else None)
+    if len(examples.subjects) < 2:
+        raise InputError("an evaluation leaves each subject out, so it needs at least two")
+    plan = Plan(examples, quick, limit, float(alpha), sharp or everyday.default_folder())
     planned, skipped = _planned(names, plan)
     inputs = {name: _inputs(planned[name]) for name in OPEN if name in planned}
     scenes = [scene for some in inputs.values() for scene in some]
@@ -94,8 +97,8 @@ def evaluate(
     for name, some in inputs.items():
         planned[name] += [Case(scene, label, OWN) for label in methods for scene in some]
     rows = {name: [row for job in some for row in results[job]] for name, some in planned.items()}
-    skipped |= {name: "it needs data that is not here" for name, some in rows.items() if not some}
-    result = Evaluation(plan, {k: with_gains(v) for k, v in rows.items() if v}, skipped)
+    skipped |= {name: _NO_FACE for name, some in rows.items() if not some}
+    result = Evaluation(plan, {name: some for name, some in rows.items() if some}, skipped)
     if folder:
         result.save(folder)
     logger.info("%s", result.markdown())
@@ -115,8 +118,8 @@ def _planned(names: Sequence[str], plan: Plan) -> tuple[dict[str, list[Job]], di
     planned, skipped = {}, {}
     for name in names:
         try:
-            if not (jobs := list(dict.fromkeys(EXPERIMENTS[name](plan)))):
-                raise Unavailable("no photo has a face to compare with")
+            if not (jobs := list(dict.fromkeys(EXPERIMENTS[name].jobs(plan)))):
+                raise Unavailable(_NO_FACE)
             planned[name] = jobs
         except Unavailable as reason:
             skipped[name] = str(reason)

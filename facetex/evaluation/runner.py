@@ -18,18 +18,16 @@ from tqdm.auto import tqdm
 import facetex
 from facetex.database.database import Database
 from facetex.database.store import open_database, save_database
-from facetex.evaluation.measure import Job, Row, measure
-from facetex.evaluation.protocol import Case, Study
-from facetex.io.files import atomic
+from facetex.evaluation.measure import measure
+from facetex.evaluation.protocol import Job, Study
+from facetex.evaluation.tables import Row
+from facetex.io.files import write_file
 from facetex.threads import THREAD_VARIABLES
 
 MOST_WORKERS = 8
 """Each holds its own overlap terms: about a gigabyte on London."""
 _ONE_THREAD = dict.fromkeys(THREAD_VARIABLES, "1")
-_NO_EFFECT_ON_ROWS = (
-    *("batch/", "cli/", "widgets/"),
-    *(f"evaluation/{name}.py" for name in ("experiments", "plots", "summary", "tables", "targets")),
-)
+_NO_EFFECT_ON_ROWS = ("batch/", "cli/", "training/", "widgets/")
 
 
 def run_jobs(
@@ -51,8 +49,7 @@ def run_jobs(
         for batch, results in _finished(database, list(batches.values()), workers):
             new = dict(zip(map(keys.__getitem__, batch), results, strict=True))
             if store:
-                with atomic(store / f"{uuid.uuid4().hex}.json") as temporary:
-                    temporary.write_text(json.dumps(new), encoding="utf-8")
+                write_file(store / f"{uuid.uuid4().hex}.json", json.dumps(new).encode())
             done |= new
             progress.update(len(batch))
     return {job: done[key] for job, key in keys.items()}
@@ -76,8 +73,14 @@ def fingerprint(database: Database) -> str:
 
 
 def _key(job: Job) -> str:
-    photo = job.scene.photo if isinstance(job, Case) else None
-    return ascii(job) + (hashlib.sha256(photo.read_bytes()).hexdigest() if photo else "")
+    """What a job is, and the content of its photo."""
+    if isinstance(job, Study):
+        name = ascii((job.rows.__module__, job.rows.__name__, job.subject, job.arguments))
+    else:
+        name = ascii(job)
+    photo = job.subject if isinstance(job, Study) else job.scene.photo
+    content = photo.read_bytes() if isinstance(photo, Path) and photo.is_file() else b""
+    return name + hashlib.sha256(content).hexdigest()
 
 
 def _batch(job: Job) -> Any:
@@ -96,7 +99,7 @@ def _finished(
 
     workers = min(workers or min(loky.cpu_count(), MOST_WORKERS), len(batches))
     if workers <= 1:
-        yield from ((batch, list(measure(database, batch))) for batch in batches)
+        yield from ((batch, [measure(database, job) for job in batch]) for batch in batches)
         return
     layout = database.layout
     patches = {"patches": layout.patch_count, "overlap": layout.overlap}
@@ -114,7 +117,7 @@ def _finished(
 
 
 def _work(path: Path, segmentation: tuple, batch: list[Job]) -> list[list[Row]]:
-    return list(measure(_opened(path, segmentation), batch))
+    return [measure(_opened(path, segmentation), job) for job in batch]
 
 
 @cache

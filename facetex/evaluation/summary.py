@@ -6,31 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from facetex.evaluation.experiments import EXPERIMENTS, Plan
-from facetex.evaluation.measure import Row
-from facetex.evaluation.tables import TABLES, Table, plain_text
-from facetex.evaluation.targets import judged
-from facetex.io.files import atomic, write_csv
+from facetex.evaluation.experiments import EXPERIMENTS
+from facetex.evaluation.protocol import Plan
+from facetex.evaluation.tables import Row, Table, plain_text
+from facetex.io.files import write_csv, write_file
 from facetex.io.images import write_image
 
-TITLES = {
-    "everyday": "Everyday photos",
-    "table1": "The patch paper's Table 1",
-    "oracle": "With a known fit",
-    "blind": "From the small image alone",
-    "noise": "Noise and compression",
-    "holes": "Filling holes",
-    "groups": "Self-reported groups",
-    "confidence": "Confidence",
-    "sweeps": "The patch paper's parameters",
-    "views": "Several views",
-    "frames": "Several frames, and video",
-    "profiles": "Profiles",
-    "completion": "Completion",
-    "occlusion": "Covers and damage",
-    "proportions": "Proportions of a filled face",
-    "keypoints": "The keypoint paper",
-}
+_LEGEND = (
+    "Sizes are the face's width in the input. A title or label ends with its number of faces, each "
+    "left out of the database. Beside a gain stand RMS error in percent / PSNR / SSIM / sharpness."
+)
 
 
 @dataclass(frozen=True)
@@ -49,41 +34,51 @@ class Evaluation:
 
     def tables(self, experiment: str) -> list[Table]:
         """An experiment's means."""
-        return TABLES[experiment](self.rows[experiment], self.plan)
-
-    def plot(self, experiment: str) -> np.ndarray:
-        """An experiment's chart, as an image."""
-        from facetex.evaluation.plots import plot
-
-        return plot(experiment, self.rows[experiment], self.plan)
+        return list(EXPERIMENTS[experiment].tables(self.rows[experiment]))
 
     @property
     def targets(self) -> list[Row]:
         """Each target that these experiments bear on, with its measure."""
-        lines = (line for name, rows in self.rows.items() for line in judged(name, rows, self.plan))
-        return [line for line in lines if line["Measured"]]
+        return [row for name in self.rows for table in self.tables(name) for row in table.targets]
 
     def markdown(self) -> str:
-        """Every table, the targets first."""
-        database, count = self.plan.database, len(self.plan.test)
-        parts = [
-            f"# Evaluation on {plain_text(database.name)}",
-            "Sizes are the face's width in the input."
-            + f" Up to {count} of {len(database.subjects)} subjects are tested, each left out."
-            * ({*self.rows} != {"everyday"})
-            + " This is a short run, not for quoting." * self.plan.quick,
-        ]
-        if targets := self.targets:
-            met = sum(line["Met"] == "yes" for line in targets)
-            title = f"{met} of {len(targets)} are met."
-            title += " They are set for london." * (database.name != "london")
-            parts += ["## Targets", Table(title, targets).markdown()]
+        """Every table."""
+        met, name = [row["Met"] == "yes" for row in self.targets], self.plan.database.name
+        verdict = f"{sum(met)} of {len(met)} targets are met; **a figure in bold** misses its own."
+        verdict += " They are set for london." * (name != "london")
+        legend = _LEGEND + f" {verdict}" * bool(met)
+        parts = [f"# Evaluation on {plain_text(name)}", legend]
+        parts[-1] += " This is a short run, not for quoting." * self.plan.quick
         for name in self.rows:
-            parts += [f"## {TITLES[name]} (`{name}`)", EXPERIMENTS[name].__doc__ or ""]
-            parts += [table.markdown() for table in self.tables(name)]
+            for table in self.tables(name):
+                parts += [f"## `{name}` · {plain_text(table.title)}", table.markdown()]
         if self.skipped:
             parts += ["## Not run", "\n".join(f"- {k}: {v}" for k, v in self.skipped.items())]
         return "\n\n".join(parts) + "\n"
+
+    def plot(self, experiment: str) -> np.ndarray:
+        """An experiment's tables as bar charts, in 8-bit RGB."""
+        from matplotlib import rc_context
+        from matplotlib.backends.backend_agg import FigureCanvasAgg
+        from matplotlib.figure import Figure
+
+        tables = self.tables(experiment)
+        with rc_context({"text.parse_math": False, "font.size": 8}):
+            figure = Figure((10, 3.2 * len(tables)), dpi=100, layout="constrained")
+            for axes, table in zip(
+                figure.subplots(len(tables), squeeze=False).flat, tables, strict=True
+            ):
+                places = np.arange(len(table.columns)) * (len(table.lines) + 1)
+                for offset, line in enumerate(table.lines):
+                    heights = [line.values.get(column, np.nan) for column in table.columns]
+                    axes.bar(places + offset, heights, 1, label=f" {line.label}")
+                labels = [column.replace(" ", "\n", len(places) > 5) for column in table.columns]
+                axes.set_xticks(places + (len(table.lines) - 1) / 2, labels)
+                axes.set(title=table.title, ylabel=table.measure, axisbelow=True)
+                axes.grid(axis="y", color="0.9")
+                axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+            (canvas := FigureCanvasAgg(figure)).draw()
+        return np.array(canvas.buffer_rgba())[..., :3]
 
     def save(self, folder: Path) -> None:
         """Write ``summary.md``, ``targets.csv``, and each experiment's CSV and chart."""
@@ -91,8 +86,7 @@ class Evaluation:
             write_csv(folder / f"{name}.csv", map(_rounded, rows))
             write_image(folder / f"{name}.png", self.plot(name))
         write_csv(folder / "targets.csv", self.targets)
-        with atomic(folder / "summary.md") as temporary:
-            temporary.write_text(self.markdown(), encoding="utf-8", errors="backslashreplace")
+        write_file(folder / "summary.md", self.markdown().encode(errors="backslashreplace"))
 
 
 def _rounded(row: Row) -> Row:

@@ -4,20 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from statistics import fmean
+from operator import truediv
 
 import numpy as np
 
 from facetex.database.database import Database
 from facetex.datasets.portraits import FACE_WIDTH, Portrait, portrait
-from facetex.errors import InputError, NoFaceError
-from facetex.evaluation.measure import Row
+from facetex.evaluation.measure import tried
 from facetex.evaluation.metrics import rms
-from facetex.evaluation.protocol import TUNED_ALPHA
-from facetex.evaluation.tables import grouped
-from facetex.evaluation.targets import target
+from facetex.evaluation.protocol import TUNED_ALPHA, Job, Plan, Study
+from facetex.evaluation.tables import Line, Row, Table, combined, counted, means
 from facetex.imaging.resample import degrade
-from facetex.io import sources
 from facetex.tasks.reconstruct import reconstruct
 from facetex.tasks.result import Face
 
@@ -28,7 +25,8 @@ CASTS = {
     "right": ((0.55, 0.7, 0.55), (0.02, 0.05, 0.02)),
 }
 """Each view's gain and offset per channel: warm, cold, and dim green."""
-SINGLE, JOINT = [view.capitalize() for view in CASTS], "All three"
+TRIALS = ("paper", False), ("default", False), ("default", True)
+"""Methods, and whether they run blind."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,42 +86,36 @@ def uncast(colours: np.ndarray, view: str, cast: float) -> np.ndarray:
     return (colours - offset) / gain
 
 
+def jobs(plan: Plan) -> Iterator[Job]:
+    """The patch paper's section 6.2."""
+    return (Study(rows, subject) for subject in plan.subjects(6))
+
+
 def rows(database: Database, subject: str) -> Iterator[Row]:
-    """Each 12 px view alone and all three together, as photographed and with colour casts."""
+    """Each view alone and all three together. A user who gets no head has a stranger's."""
     sitting = Sitting(database, subject)
-    trials = [("paper", False), ("default", False)] + [("default", True)] * sources.at_hand(
-        "models"
+    for (method, blind), cast in product(TRIALS, (0, 1)):
+        row: Row = {"case": method.capitalize() + ", blind" * blind + ", colour casts" * cast}
+        for views in (*([view] for view in CASTS), list(CASTS)):
+            factors = dict.fromkeys(views, FACE_WIDTH / WIDTH)
+            if face := tried(sitting.rebuilt, factors, cast, blind=blind, method=method):
+                error = sitting.error(face.texture, views[0], cast)
+            else:
+                error = sitting.error(database.without(subject).examples.texture(0))
+            row[views[0] if len(views) == 1 else "joint"] = error
+        yield row
+
+
+def tables(rows: Sequence[Row]) -> Iterator[Table]:
+    """Three views beat the best single one."""
+    *singles, joint = (means(rows, "case", views) for views in (*CASTS, "joint"))
+    best = {case: min(single[case] for single in singles) for case in joint}
+    yield Table(
+        counted(f"One head from {WIDTH} px views", rows),
+        "RMS error from ear to ear, %",
+        [Line("The best single view", best), Line("All three", joint)],
+        [Line("Their ratio", combined(truediv, joint, best), high=1)],
     )
-    choices = dict(zip(SINGLE, ([view] for view in CASTS), strict=True)) | {JOINT: list(CASTS)}
-    for (method, blind), cast in product(trials, (0, 1)):
-        yield {
-            "table": f"One head from {WIDTH} px views: RMS error in percent from ear to ear",
-            "Method": f"{method.capitalize()}, {'blind' if blind else 'oracle fit'}",
-            "Colours": "a cast on each" if cast else "as photographed",
-        } | {name: _error(sitting, views, cast, blind, method) for name, views in choices.items()}
-
-
-def targets(rows: Sequence[Row]) -> Iterator[Row]:
-    """With the default method, three views beat the best single one."""
-    for method, some in grouped(rows, lambda row: row["Method"]).items():
-        ratios = {}
-        for colours, alike in grouped(some, lambda row: row["Colours"]).items():
-            *singles, joint = (fmean(row[name] for row in alike) for name in (*SINGLE, JOINT))
-            ratios[colours] = joint / min(singles)
-        if method.startswith("Default"):
-            case = f"Three {WIDTH} px views, {method.lower()}"
-            yield target(case, "Error over the best single view's", ratios, high=1)
-
-
-def _error(sitting: Sitting, views: list[str], cast: float, blind: bool, method: str) -> float:
-    """A user who gets no head is left with an average of the examples."""
-    try:
-        factors = dict.fromkeys(views, FACE_WIDTH / WIDTH)
-        face = sitting.rebuilt(factors, cast, blind=blind, method=method)
-    except (NoFaceError, InputError):
-        others = sitting.database.without(sitting.subject).examples
-        return sitting.error(np.mean([others.texture(k) for k in range(0, len(others), 8)], axis=0))
-    return sitting.error(face.texture, views[0], cast)
 
 
 def _cast(view: str, share: float) -> tuple[np.ndarray, np.ndarray]:

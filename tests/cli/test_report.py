@@ -42,5 +42,5 @@ def test_the_report_has_each_face_and_each_failure(small, small_path, tmp_path, 
 
 def test_an_estimators_name_is_a_method_to_evaluate(small, real_data):
     tiny = ft.degrade(ft.portrait(small, "005").image, 8)
-    enlarged = named_methods("paper")["paper"](tiny, 2, small)
+    enlarged = named_methods("paper")["paper"](tiny, 2, small).image
     assert (enlarged == ft.super_resolve(tiny, small, scale=2, method="paper").image).all()

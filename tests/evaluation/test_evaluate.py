@@ -1,16 +1,20 @@
 import csv
+import re
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import facetex as ft
 from facetex.cli import main
+from facetex.datasets.occluders import occluded
 from facetex.errors import InputError, NoFaceError
-from facetex.evaluation import baselines, experiments, runner, tables, targets
+from facetex.evaluation import baselines, experiments, occlusion, runner, sizes, tables
+from facetex.evaluation import measure as measuring
 from facetex.evaluation.measure import measure
 from facetex.evaluation.metrics import METRICS
-from facetex.evaluation.protocol import Case, Scene, Truth, split
+from facetex.evaluation.protocol import Case, Plan, Scene, Study, split
 from facetex.io.images import read_photo, write_image
 
 SHORT = {"quick": True, "subjects": 1, "jobs": 1}
@@ -37,9 +41,9 @@ def computed(monkeypatch):
     """The jobs that get run."""
     seen = []
 
-    def spy(database, jobs):
-        seen.extend(jobs)
-        return measure(database, jobs)
+    def spy(database, job):
+        seen.append(job)
+        return measure(database, job)
 
     monkeypatch.setattr(runner, "measure", spy)
     return seen
@@ -58,7 +62,8 @@ def test_the_files_hold_the_rows_and_the_published_figures(result, folder):
     with (folder / "table1.csv").open(encoding="utf-8") as file:
         written = [float(row["rms"]) for row in csv.DictReader(file)]
     assert written == pytest.approx([row["rms"] for row in result.rows["table1"]], abs=1e-4)
-    assert "(5.3 / 4.7)" in (folder / "summary.md").read_text(encoding="utf-8")
+    summary = (folder / "summary.md").read_text(encoding="utf-8")
+    assert re.search(r"Paper, α = 1, oracle \| \S+ \(4.3\) \| \S+ \(4.7\)", summary)
     assert read_photo(folder / "oracle.png").pixels.std() > 0.02
 
 
@@ -98,8 +103,11 @@ def test_a_failed_fit_counts_as_bicubic(few, monkeypatch):
         raise NoFaceError("no face")
 
     few = few.without("004")  # not the database of a remembered solve
-    monkeypatch.setattr(ft, "super_resolve", blind, raising=False)
-    (failed,), (plain,) = measure(few, [Case(SCENE, "default", "blind"), Case(SCENE, "bicubic")])
+    monkeypatch.setattr(measuring, "super_resolve", blind)
+    (failed,), (plain,) = (
+        measure(few, Case(SCENE, "default", "blind")),
+        measure(few, Case(SCENE, "bicubic")),
+    )
     assert (failed["rms"], failed["failed"], plain["failed"]) == (plain["rms"], 1, 0)
 
 
@@ -112,24 +120,55 @@ def test_sharing_a_solve_between_details_changes_nothing(few, result):
         assert row[name] == pytest.approx(metric(face.image, truth.image, truth.mask), rel=1e-4)
 
 
-def test_a_study_is_averaged_by_caption_and_labels(few):
-    rows = [
-        {"subject": subject, "table": caption, "Views": views, "RMS": error}
-        for subject, error in (("002", 1.0), ("004", 2.0), ("006", None))
-        for caption, views in (("One", 1), ("One", 3), ("Two", 1))
+def test_a_table_holds_means_and_marks_what_is_missed():
+    rows = [{"case": "a", "error": 1.0}, {"case": "a", "error": 2.0}, {"case": "b", "error": 9.0}]
+    values = tables.means([*rows, {"case": "b"}], "case", "error")
+    lines = [tables.Line("All", values, high=2), tables.Line("One", values, {"a": 1}, {"a": 2})]
+    table = tables.Table("Title", "Error", lines)
+    assert [(line["Target"], line["Met"]) for line in table.targets] == [
+        ("≤ 2", "no"),
+        ("1 to 2 (a)", "yes"),
     ]
-    one, two = tables.study(rows, experiments.Plan.of(few, True, None, 0.01))
-    assert one.lines == [{"Views": 1, "RMS": 1.5}, {"Views": 3, "RMS": 1.5}]
-    assert two.title == "Two (means over 3 subjects):"
+    assert "| All | 1.50 | **9.00** | ≤ 2 |" in table.markdown()
+    assert not tables.Line("Undefined", {"a": np.nan}, high=2).meets("a")
 
 
-def test_a_hole_hides_the_truth(few):
-    scene = Scene("002", hole="eye")
-    truth = Truth.of(few, scene)
-    hole = truth.measured(scene)
-    assert hole.sum() == 60 * 60 and np.ptp(truth.degraded(scene)[hole]) == 0
+def test_a_hole_hides_the_truth_and_a_refusal_is_scored(few, monkeypatch):
+    def refuse(image, database, mask):
+        assert mask.sum() == 60 * 60 and np.ptp(image[mask]) == 0
+        assert "002" not in database.subjects
+        holes.append(mask)
+        raise NoFaceError("no face")
+
+    holes, truth = [], ft.portrait(few, "002")
+    monkeypatch.setattr(occlusion, "complete", refuse)
+    eye, *_ = measure(few, next(occlusion.hole_jobs(Plan(few))))
     x, y = truth.fit.points[few.model.eyes[0], :2].astype(int)
-    assert hole[y, x] and "002" not in truth.others.subjects
+    assert holes[0][y, x]
+    assert eye["default"] == pytest.approx(
+        100 * np.sqrt(np.mean((truth.image[holes[0]] - 0.5) ** 2))
+    )
+
+
+@pytest.mark.parametrize(
+    ("lenses", "chin", "again", "steps"),
+    [
+        (True, False, False, [100, 100, 100, 100]),
+        (False, False, False, [0, 100, 100, 0]),
+        (True, True, False, [100, 0, 100, 0]),
+        (True, False, True, [100, 100, 0, 0]),
+    ],
+)
+def test_sunglasses_count_only_if_removed_whole(few, monkeypatch, lenses, chin, again, steps):
+    truth = ft.portrait(few, "002")
+    image, mask = occluded(truth.image, truth.fit, "sunglasses" if lenses else "glasses")
+    x, y = truth.fit.landmarks[ft.Landmark.CHIN].astype(int)
+    mask[y, x] = chin
+    shared = {"image": image, "fit": truth.fit, "landmarks": truth.fit.landmarks}
+    faces = iter(SimpleNamespace(mask=found, **shared) for found in (mask, mask & again))
+    monkeypatch.setattr(occlusion, "complete", lambda *_: next(faces))
+    (row,) = measure(few, Study(occlusion.removed, "photo", ("sunglasses",)))
+    assert [row[step] for step in occlusion.STEPS] == steps
 
 
 def test_a_function_and_its_folder_of_outputs_score_alike(few, result, folder, tmp_path, caplog):
@@ -178,29 +217,23 @@ def test_the_command_exports(small_path, tmp_path):
 
 
 def test_tuning_and_reporting_use_different_subjects(small):
-    plan = experiments.Plan.of(small, False, None, 0.01)
-    assert all(int(case.scene.subject) % 2 for case in experiments.sweeps(plan))
-    assert not any(int(case.scene.subject) % 2 for case in experiments.table1(plan))
-    assert len(set(experiments.table1(plan))) == 6 * 5 * (1 + 4 * 5)
+    plan = Plan(small)
+    assert all(int(case.scene.subject) % 2 for case in sizes.sweeps(plan))
+    assert not any(int(case.scene.subject) % 2 for case in sizes.table1(plan))
+    assert len(set(sizes.table1(plan))) == 6 * 5 * 4 * 6
     named = tuple(replace(entry, subject=f"p{entry.subject}") for entry in small.entries)
     assert split(replace(small, entries=named).only("p002", "p004")) == (["p002"], ["p004"])
 
 
 @pytest.mark.parametrize(("error", "met"), [(0.7, "yes"), (0.72, "no")])
-def test_a_target_is_met_only_at_every_size(small, error, met):
+def test_a_target_is_met_only_at_every_size(result, error, met):
+    errors = {("default", 24): 0.5, ("default", 12): error}
     rows = [
-        {"fit": "oracle", "width": width, "rms": rms} | labels
-        for width, ours in ((24, 0.5), (12, error))
-        for rms, labels in (
-            (ours, {"method": "default", "detail": 0.0}),
-            (1.0, {"method": "paper", "alpha": 0.01}),
-            (9.0, {"method": "paper", "alpha": 1.0}),
-            (2.0, {"method": "paper-basic", "alpha": 0.01}),
-            (2.0, {"method": "bicubic"}),
-        )
+        row | {"rms": 9.0 if row["alpha"] == 1 else errors.get((row["method"], row["width"]), 1.0)}
+        for row in result.rows["oracle"]
     ]
-    *_, line = targets.oracle(rows, experiments.Plan.of(small, True, None, 0.01))
-    assert line["Met"] == met
+    (table,) = sizes.oracle_tables(rows)
+    assert table.targets[-1]["Met"] == met
 
 
 def test_every_experiment_runs_on_london(london, tmp_path):

@@ -79,4 +79,4 @@ def test_londons_profiles_are_stored_and_lie_on_the_silhouette(london):
 
 def test_a_real_profile_fits_alone(london):
     rows = list(profiles.rows(london, "002"))
-    assert len(rows) == 4 and [line["Met"] for line in profiles.targets(rows)] == ["yes"]
+    assert [row["good"] for row in rows] == [100] * 4

@@ -10,7 +10,8 @@ from facetex.datasets import london as london_set
 from facetex.errors import NoFaceError
 from facetex.evaluation import keypoints as protocol
 from facetex.evaluation.keypoints import CASES, IMAGE, Trial
-from facetex.evaluation.protocol import split
+from facetex.evaluation.measure import measure
+from facetex.evaluation.protocol import Study, split
 from facetex.imaging.resample import blurred
 from facetex.io.landmarks import read_landmarks
 from facetex.keypoints.bank import Bank
@@ -53,9 +54,9 @@ def test_a_pattern_is_no_face(bank, grain):
 
 def test_the_experiment_judges_its_targets(small, bank, monkeypatch):
     monkeypatch.setattr(protocol, "load_bank", lambda *_: bank)
-    lines = list(protocol.targets(list(protocol.rows(small, split(small)[1][0]))))
-    met = {line["Measure"]: line["Met"] for line in lines if line["Case"].endswith("default")}
-    assert len(met) == 3 and met["Squared image error over non-local means'"] == "yes"
+    (table,) = protocol.tables(measure(small, Study(protocol.rows, split(small)[1][0])))
+    over_paper, over_opencv = table.further[:2]
+    assert list(over_paper.values) == list(CASES) and over_opencv.values["noise"] <= 1
 
 
 def test_londons_true_shape_follows_its_authors_template(london):

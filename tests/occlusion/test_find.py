@@ -6,8 +6,7 @@ from skimage import data
 
 import facetex as ft
 from facetex.datasets.occluders import occluded
-from facetex.evaluation.completion import intersection_over_union
-from facetex.evaluation.metrics import rms
+from facetex.evaluation.metrics import intersection_over_union, rms
 from facetex.fitting.faces import find_landmarks
 from facetex.head.view import View
 from facetex.imaging.masks import dilate

@@ -10,7 +10,7 @@ from facetex.datasets.gather import flagged
 from facetex.datasets.occluders import occluded
 from facetex.evaluation import completion
 from facetex.evaluation.baselines import telea
-from facetex.evaluation.metrics import rms
+from facetex.evaluation.metrics import intersection_over_union, rms, skin_difference
 from facetex.head.tables import landmark_table
 from facetex.imaging.masks import dilate
 from facetex.imaging.resample import LUMINANCE
@@ -64,7 +64,7 @@ def test_the_paper_finds_a_cover_by_its_misfit(case):
     truth, others, _ = case
     image, covered = occluded(truth.image, truth.fit, "box", seed=1)
     face = ft.complete(image, others, fit=truth.fit, method="paper")
-    assert completion.intersection_over_union(face.mask, covered) > 0.7
+    assert intersection_over_union(face.mask, covered) > 0.7
 
 
 def test_the_command_saves_what_it_replaced(small_path, case, tmp_path):
@@ -88,7 +88,7 @@ def test_the_command_saves_what_it_replaced(small_path, case, tmp_path):
             == 0
         )
         saved = ft.read_image(tmp_path / "m.png")[..., 0] > 0.5
-        assert completion.intersection_over_union(saved, wanted) > 0.8
+        assert intersection_over_union(saved, wanted) > 0.8
         assert np.array_equal(ft.read_image(tmp_path / "b.png")[~saved], image[~saved])
     for taken in (photo, tmp_path / "b.png"):
         assert main([*map(str, [*command, "--save-mask", taken])]) != 0
@@ -186,7 +186,10 @@ def test_a_turned_face_is_completed_with_matching_eyes(small, case):
     face = ft.complete(turned.image, others, frontal=True, fit=turned.fit)
     assert np.array_equal(face.image, face.render())
     assert rms(completion.from_the_front(face.texture, truth), truth.image, truth.mask) < 4
-    assert completion.iris_difference(small.model, face.texture) < 4
+    model = small.model
+    offsets = (model.rest - model.rest[model.eyes[0]]) @ (1, 1j, 0)
+    iris = (abs(abs(offsets) - 0.35) < 0.15) & (offsets.imag < 0.1) & model.face
+    assert skin_difference(face.texture[: len(iris)], face.texture[model.mirror], iris) < 4
 
 
 @pytest.mark.parametrize(
@@ -210,7 +213,7 @@ def test_bad_options_are_refused_before_any_work(options, message):
 @pytest.mark.slow
 def test_the_evaluation_reports_each_method(small):
     rows = list(completion.rows(small, small.clean_shaven().subjects[1]))
-    assert [row["Method"] for row in rows if "Method" in row] == list(completion.METHODS)
+    assert [row["method"] for row in rows] == list(completion.METHODS)
 
 
 @pytest.mark.parametrize("kind", ["mask", "sunglasses"])
@@ -231,5 +234,5 @@ def test_every_face_is_cleared(london):
     drawn = [occluded(truth.image, truth.fit, "box", seed=1) for truth in pair]
     image, covered = (np.hstack(parts) for parts in zip(*drawn, strict=True))
     face = ft.complete(read_photo(image), london.without("002", "006"), face="all")
-    assert completion.intersection_over_union(face.mask, covered) > 0.7
+    assert intersection_over_union(face.mask, covered) > 0.7
     assert rms(face.image, np.hstack([truth.image for truth in pair]), covered) < 10

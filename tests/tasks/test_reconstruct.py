@@ -176,9 +176,10 @@ def test_on_london_three_tiny_views_with_casts_beat_the_front(london):
 
 
 def test_the_target_compares_with_the_best_single_view():
-    row = {"Method": "Default, blind", "Colours": "plain", "Front": 5.0, "Left": 4.0, "Right": 9.0}
+    row = {"subject": "002", "case": "Default", "front": 5.0, "left": 4.0, "right": 9.0}
     for joint, met in ((3.9, "yes"), (4.1, "no")):
-        assert [line["Met"] for line in views.targets([row | {views.JOINT: joint}])] == [met]
+        (table,) = views.tables([row | {"joint": joint}])
+        assert [line["Met"] for line in table.targets] == [met]
 
 
 def test_without_the_networks_a_loose_box_is_drawn_onto_the_features(small, monkeypatch):
