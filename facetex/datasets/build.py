@@ -61,17 +61,6 @@ def build_database(
     return database
 
 
-def load_model(source: HeadModel | PathLike = "ict") -> HeadModel:
-    """The head model "ict", "studio", or the one in a file."""
-    from facetex.datasets.custom import read_head
-
-    if isinstance(source, HeadModel):
-        return source
-    if source == "ict":
-        return london.head()
-    return studio_model() if source == "studio" else read_head(source)
-
-
 def _stored(output: Path, subjects: Sequence[str], add: bool) -> Database | None:
     """The database that is there, if any. Refuses an output whose content would be lost."""
     if not output.exists() or not output.stat().st_size:
@@ -91,9 +80,15 @@ def _stored(output: Path, subjects: Sequence[str], add: bool) -> Database | None
 
 
 def _model(source: HeadModel | PathLike | None, stored: Database | None) -> HeadModel:
+    from facetex.datasets.custom import read_head
+
     if source is None:
-        return load_model() if stored is None else stored.model
-    model = load_model(source)
+        return london.head() if stored is None else stored.model
+    if isinstance(source, HeadModel):
+        model = source
+    else:
+        named = {"ict": london.head, "studio": studio_model}.get(str(source))
+        model = named() if named else read_head(source)
     if stored is not None and model.fingerprint != stored.model.fingerprint:
         raise InputError(
             f"the database was built on the head model {stored.model.name} "

@@ -15,12 +15,9 @@ from tqdm.auto import tqdm
 from facetex.database.database import Database
 from facetex.database.store import describe, entries_from, save_database
 from facetex.datasets.subject import Built, build_subject
-from facetex.errors import DataError, InputError, NoFaceError
-from facetex.fitting.faces import find_landmarks
-from facetex.fitting.head import fit_head
+from facetex.errors import DataError, NoFaceError
 from facetex.head.model import HeadModel
 from facetex.io.archive import read_archive, write_archive
-from facetex.io.images import Photo, read_photo
 from facetex.io.landmarks import landmarks_beside
 from facetex.threads import THREADS, serial_blas
 
@@ -83,11 +80,14 @@ class Parts:
             skipped = read_archive(part, "subject", 1)[0]["skipped"]
         except DataError:
             part.unlink(missing_ok=True)
-            built, skipped = _build(self.model, files)
+            built, skipped = build_subject(self.model, files.subject, files.photos, files.landmarks)
             if built is not None:
                 entry, texture, valid = built
                 fits = np.array([shot.packed_fit for shot in entry.shots])
-                metadata = {"entry": describe(entry), "skipped": skipped}
+                metadata = {
+                    "entry": describe(replace(entry, digest=files.digest)),
+                    "skipped": skipped,
+                }
                 arrays = {"texture": texture, "valid": valid, "fits": fits}
                 write_archive(part, "subject", 1, metadata, arrays)
         for row in skipped:
@@ -139,34 +139,6 @@ def read_part(path: Path) -> Built:
     metadata, arrays = read_archive(path, "subject", 1)
     (entry,) = entries_from([metadata["entry"]], arrays["fits"])
     return entry, arrays["texture"], arrays["valid"]
-
-
-def _build(model: HeadModel, files: Files) -> tuple[Built | None, list[dict[str, str]]]:
-    """One subject from those of its photos that can be used, and why the others cannot."""
-    skipped: list[dict[str, str]] = []
-
-    def skip(name: str, error: Exception) -> None:
-        reason = str(error) if name in str(error) else f"{name}: {error}"
-        note = f"Skipped {reason}"
-        skipped.append({"subject": files.subject, "photo": Path(name).name, "note": note})
-
-    photos: list[Photo] = []
-    landmarks: list[Path | None] = []
-    for path, points in zip(files.photos, files.landmarks, strict=True):
-        try:
-            photo = read_photo(path)
-            if points:  # Points that belong to another photo must not spoil the joint fit.
-                fit_head([photo], model, find_landmarks(photo, landmarks=points))
-        except (InputError, NoFaceError) as error:
-            skip(str(path), error)
-        else:
-            photos, landmarks = [*photos, photo], [*landmarks, points]
-    try:
-        entry, texture, valid = build_subject(model, files.subject, photos, landmarks, skip=skip)
-    except (InputError, NoFaceError) as error:
-        note = f"Skipped {error}"
-        return None, [*skipped, {"subject": files.subject, "photo": "", "note": note}]
-    return (replace(entry, digest=files.digest), texture, valid), skipped
 
 
 def _content(path: Path | None) -> bytes:

@@ -1,7 +1,6 @@
 """One person's photos, made into one example for a database."""
 
-import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,39 +12,44 @@ from facetex.fitting.faces import UnfittedPhoto, find_landmarks
 from facetex.fitting.head import fit_head
 from facetex.head.model import HeadModel
 from facetex.head.view import View
-from facetex.io.images import Photo, to_bytes
+from facetex.io.images import read_photo, to_bytes
 from facetex.occlusion.find import foreign
-
-logger = logging.getLogger(__name__)
 
 Built = tuple[Entry, np.ndarray, np.ndarray]
 """An entry, its 8-bit ``(F, 3)`` texture and its ``(N,)`` validity."""
 
 
 def build_subject(
-    model: HeadModel,
-    subject: str,
-    photos: Sequence[Photo],
-    landmarks: Sequence[Path | None],
-    *,
-    skip: Callable[[str, Exception], None] = lambda _, error: logger.warning("Skipped %s", error),
-) -> Built:
-    """Fit, sample and stitch one person's photos. A photo that cannot be fitted is left out."""
-    located, fits = {}, None
-    for photo, points in zip(photos, landmarks, strict=True):
+    model: HeadModel, subject: str, photos: Sequence[Path], landmarks: Sequence[Path | None]
+) -> tuple[Built | None, list[dict[str, str]]]:
+    """Fit, sample and stitch those of a person's photos that can be used; and why others cannot."""
+    located, fits, skipped = {}, None, []
+
+    def skip(name: str, error: object) -> None:
+        reason = str(error) if name in str(error) else f"{name}: {error}"
+        skipped.append({"subject": subject, "photo": Path(name).name, "note": f"Skipped {reason}"})
+
+    for path, points in zip(photos, landmarks, strict=True):
         try:
-            face = None if points else 1
-            (located[photo],) = find_landmarks(photo, landmarks=points, face=face)
+            photo = read_photo(path)
+            (seen,) = find_landmarks(photo, landmarks=points, face=None if points else 1)
+            if points:  # Points that belong to another photo must not spoil the joint fit.
+                fit_head([photo], model, [seen])
+            located[photo] = seen
         except (NoFaceError, InputError) as error:
-            skip(photo.name, error)
+            skip(str(path), error)
     while located and not fits:
         try:
             fits = fit_head(list(located), model, list(located.values()))
         except UnfittedPhoto as error:
             skip(error.photo.name, error)
             del located[error.photo]
+        except (NoFaceError, InputError) as error:
+            skip("", f"subject {subject}: {error}")
+            return None, skipped
     if not fits:
-        raise NoFaceError(f"subject {subject}: no usable photo")
+        skip("", f"subject {subject}: no usable photo")
+        return None, skipped
     fitted = zip(located, fits, strict=True)
     ordered = sorted(fitted, key=lambda pair: -pair[1].camera.frontality)
     texture, valid = subject_texture(
@@ -53,4 +57,4 @@ def build_subject(
         [backdrop_colours(photo.samples) for photo, _ in ordered],
     )
     shots = tuple(Shot(Path(photo.name).name, fit.pack()) for photo, fit in ordered)
-    return Entry(subject, shots=shots), to_bytes(texture), valid
+    return (Entry(subject, shots=shots), to_bytes(texture), valid), skipped

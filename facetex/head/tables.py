@@ -1,7 +1,7 @@
 """Where each landmark scheme's points lie on a head model.
 
 `landmark_tables.json` holds them on a reference head, with that head's 68 iBUG points. Any model
-that names its own 68 gets the rest by a smooth warp. `datasets.derive_tables` writes the file.
+that names its own 68 gets the rest by a smooth warp. ``tools/derive_tables.py`` writes the file.
 """
 
 import json

@@ -126,15 +126,6 @@ def read_photo(source: ImageSource, *, name: str | None = None) -> Photo:
     )
 
 
-def read_photos(images: ImageSource | Sequence[ImageSource]) -> list[Photo]:
-    """One photo, or a list of them."""
-    if not isinstance(images, list | tuple):
-        return [read_photo(images)]  # type: ignore[arg-type]
-    if not images:
-        raise InputError("no images were given")
-    return [read_photo(image) for image in images]
-
-
 def photo_size(source: ImageSource) -> tuple[int, int]:
     """Upright ``(height, width)``. Of a file, only the header is read."""
     if isinstance(source, Encoded):

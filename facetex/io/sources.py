@@ -92,12 +92,11 @@ def fetch() -> dict[str, Path]:
     return paths
 
 
-def ict_members(*, download: bool = True) -> Iterator[tuple[str, bytes]]:
-    """The name and verified content of each ICT mesh and of ``vertex_indices.json``.
-
-    They come in the archive's order, from one streaming pass.
-    """
-    return _tar_members(locate("ict", download=download), _pinned("ict"))
+def ict_members() -> Iterator[tuple[str, bytes]]:
+    """The name and verified content of each ICT mesh and of ``vertex_indices.json``, streamed."""
+    path = locate("ict")
+    for name, content in _verified(_untar(path), _pinned("ict"), path):
+        yield PurePosixPath(name).name, content
 
 
 @cache
@@ -135,7 +134,7 @@ def _complete(root: Path, part: str) -> bool:
 
 def _verify(group: str, path: Path) -> None:
     if group == "ict":
-        for _ in _tar_members(path, _pinned(group)):
+        for _ in _verified(_untar(path), _pinned(group), path):
             pass
         return
     for name, digest in _pinned(group).items():
@@ -205,11 +204,6 @@ def _untar(path: Path) -> Iterator[tuple[str, bytes]]:
         for member in archive:
             if member.isfile() and (file := archive.extractfile(member)):
                 yield member.name, file.read()
-
-
-def _tar_members(path: Path, pinned: dict[str, str]) -> Iterator[tuple[str, bytes]]:
-    for name, content in _verified(_untar(path), pinned, path):
-        yield PurePosixPath(name).name, content
 
 
 def _verified(

@@ -14,7 +14,7 @@ import numpy as np
 
 from facetex.errors import InputError, quiet_opencv
 from facetex.io.files import PathLike
-from facetex.io.images import Photo, read_photo, read_photos, to_bytes
+from facetex.io.images import Photo, read_photo, to_bytes
 
 logger = logging.getLogger(__name__)
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # Read once, when FFmpeg is first used.
@@ -45,7 +45,8 @@ def read_footage(images: Any, frames: Frames = None) -> tuple[Clip | list[Photo]
         raise InputError("give one clip alone, or photos")
     if frames is not None:
         raise InputError("frames chooses part of a video clip; these are photos")
-    photos = read_photos(sources)
+    if not (photos := list(map(read_photo, sources))):
+        raise InputError("no images were given")
     for index, photo in enumerate(photos):
         if len(photos) > 1 and photo.name == Photo.name:
             photos[index] = replace(photo, name=f"image {index + 1}")

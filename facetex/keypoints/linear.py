@@ -45,22 +45,11 @@ class LinearModel:
         modes = selection @ self.modes.reshape(len(self.mean), -1)
         return LinearModel(selection @ self.mean, modes.reshape(-1, *self.modes.shape[1:]))
 
-    def coefficients(
-        self, values: np.ndarray, kappa: float, weights: np.ndarray | None = None
-    ) -> np.ndarray:
-        """The c that minimises ‖Q·c − F‖² + κ·‖c‖² (eq. 6 to 8); ``weights`` are per entry."""
-        modes, offsets = self.modes, (values - self.mean).astype(self.modes.dtype)
-        if weights is not None:
-            roots = np.sqrt(weights, dtype=modes.dtype)[:, None]
-            modes, offsets = modes * roots[..., None], offsets * roots
-        return regularised_coefficients(modes.reshape(-1, len(self)), offsets.ravel(), kappa)
+    def completed(self, selection: Entries, values: np.ndarray, kappa: float) -> np.ndarray:
+        """The whole, from the ``values`` of a `part`: the data completion of steps 3 and 5.
 
-    def completed(
-        self,
-        selection: Entries,
-        values: np.ndarray,
-        kappa: float,
-        weights: np.ndarray | None = None,
-    ) -> np.ndarray:
-        """The whole, from the ``values`` of a `part`: the data completion of steps 3 and 5."""
-        return self(self.part(selection).coefficients(values, kappa, weights))
+        Its c minimises ‖Q·c − F‖² + κ·‖c‖² (eq. 6 to 8).
+        """
+        part = self.part(selection)
+        offsets = (values - part.mean).astype(part.modes.dtype).ravel()
+        return self(regularised_coefficients(part.modes.reshape(-1, len(self)), offsets, kappa))

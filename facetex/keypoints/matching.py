@@ -52,24 +52,17 @@ class Matches:
         """The kept points on the input, and on the reference face."""
         return self.keypoints[self.kept], self.targets[self.kept]
 
-    @property
-    def support(self) -> np.ndarray:
-        """The share of the examples that voted for each kept pair."""
-        return self.votes[self.kept] / len(self.partners)
-
     def moved(self, motion: Similarity) -> "Matches":
         """The same matches on the input after a similarity."""
         return replace(self, keypoints=motion(self.keypoints))
 
-    def within(self, region: np.ndarray) -> "Matches":
-        """Only those that lie on a mask of the input."""
-        return replace(self, kept=self.kept & at(region, self.keypoints))
-
-    def require_enough(self, fewest: int = FEWEST, support: float = FIRM_SUPPORT) -> None:
+    def require_enough(self) -> None:
         """Refuse to go on from so few matches that the result would be the mean face."""
-        if (count := int((self.support >= support).sum())) < fewest:
+        if (
+            count := int((self.votes[self.kept] >= FIRM_SUPPORT * len(self.partners)).sum())
+        ) < FEWEST:
             raise NoFaceError(
-                f"too few keypoints match a face ({count}, and {fewest} are needed): "
+                f"too few keypoints match a face ({count}, and {FEWEST} are needed): "
                 "it is too small, too damaged, turned too far or not a face"
             )
 
@@ -83,18 +76,12 @@ def match_placed(
     return match(frame, bank, usable=seen > 0.5).moved(placement)
 
 
-def match(
-    grey: np.ndarray, bank: Bank, *, usable: np.ndarray | None = None, farthest: float = FARTHEST
-) -> Matches:
-    """Correspondences between a roughly aligned grey frame and the reference face.
-
-    If ``farthest`` is infinite, the image may have any size and the face any place in it.
-    """
+def match(grey: np.ndarray, bank: Bank, *, usable: np.ndarray | bool = True) -> Matches:
+    """Correspondences between a roughly aligned grey frame and the reference face."""
     mask = bank.model.reference.mask
-    near = dilate(mask, farthest) if np.isfinite(farthest) else np.ones(grey.shape, bool)
-    points, descriptors = sift(grey, near if usable is None else near & usable)
+    points, descriptors = sift(grey, dilate(mask, FARTHEST) & usable)
     partners = nearest_in_each(descriptors, bank.descriptors, bank.starts)
-    close = np.linalg.norm(bank.lookup[partners] - points, axis=2) <= farthest
+    close = np.linalg.norm(bank.lookup[partners] - points, axis=2) <= FARTHEST
     targets, votes, rivals = _count(np.where(close, partners, -1), bank.lookup, VOTE_RADIUS)
     kept = (votes >= max(1, SUPPORT * len(bank))) & (rivals <= RIVAL_RATIO * votes)
     kept &= at(mask, targets)

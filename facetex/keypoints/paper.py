@@ -30,16 +30,12 @@ class Reconstruction:
 
 
 def complete_shape(
-    model: MorphableModel,
-    points: np.ndarray,
-    targets: np.ndarray,
-    kappa: float = KAPPA,
-    weights: np.ndarray | None = None,
+    model: MorphableModel, points: np.ndarray, targets: np.ndarray, kappa: float = KAPPA
 ) -> np.ndarray:
     """Step 3: the whole shape of a face on which the reference's ``targets`` lie at ``points``."""
     chosen = selection(targets)
     placed = Similarity.between(chosen @ model.shape.mean, points)
-    return placed(model.loose_shape.completed(chosen, placed.inverse(points), kappa, weights))
+    return placed(model.loose_shape.completed(chosen, placed.inverse(points), kappa))
 
 
 def patches_at(targets: np.ndarray, size: int) -> np.ndarray:

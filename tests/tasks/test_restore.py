@@ -42,7 +42,8 @@ def test_only_the_cover_changes_in_a_colour_photo(restore, photo):
     assert face.mask[hole].mean() > 0.95 and not face.mask[~dilate(hole, 8)].any()
     assert np.array_equal(face.image[~face.mask], covered[~face.mask])
     assert np.abs(face.image - truth)[hole].mean() < 0.06
-    assert len(face.matches) > 10 and face.matches.within(~dilate(hole, 150)).kept.sum() == 0
+    x, y = face.matches.pairs[0].astype(int).T
+    assert len(face.matches) > 10 and dilate(hole, 150)[y, x].all()
 
 
 @pytest.mark.parametrize("size", [0, 1])

@@ -1,4 +1,4 @@
-"""Derive the landmark tables: ``python -m facetex.datasets.derive_tables``.
+"""Derive the landmark tables: ``python tools/derive_tables.py``.
 
 The ICT head is fitted to London's odd-numbered subjects through the points of the authors'
 templates that match its own 68. Every landmark is then back-projected to the surface, averaged
