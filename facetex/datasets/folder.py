@@ -2,12 +2,11 @@
 
 import logging
 import re
-import unicodedata
 from collections.abc import Collection
 from pathlib import Path
 
 from facetex.errors import InputError
-from facetex.io.files import read_text
+from facetex.io.files import composed, read_text
 from facetex.io.images import PHOTO_SUFFIXES, photos_in
 from facetex.io.landmarks import LANDMARK_SUFFIXES
 
@@ -21,7 +20,7 @@ def subjects_in(folder: Path) -> dict[str, list[Path]]:
     """Each subject's photos: a sub-folder is a subject, and so is a loose photo, by its stem."""
     subjects: dict[str, list[Path]] = {}
     for photo in photos_in(folder):
-        subjects.setdefault(_composed(photo.stem), []).append(photo)
+        subjects.setdefault(composed(photo.stem), []).append(photo)
     for inner in _visible(folder):
         if not inner.is_dir():
             _name_if_unused(inner)
@@ -29,7 +28,7 @@ def subjects_in(folder: Path) -> dict[str, list[Path]]:
         if not (photos := photos_in(inner)):
             logger.warning("Skipped %s: no photo lies directly in this folder", inner)
             continue
-        subjects.setdefault(_composed(inner.name), []).extend(photos)
+        subjects.setdefault(composed(inner.name), []).extend(photos)
         for other in _visible(inner):
             _name_if_unused(other)
     if not subjects:
@@ -41,7 +40,7 @@ def facial_hair_in(folder: Path, subjects: Collection[str]) -> set[str] | None:
     """The subjects that the folder's ``facial_hair.txt`` lists, one a line. None without one."""
     flagged, paths = set(), [path for path in _visible(folder) if _FLAGS.fullmatch(path.name)]
     for path in paths:
-        for line in filter(None, map(str.strip, _composed(read_text(path)).splitlines())):
+        for line in filter(None, map(str.strip, composed(read_text(path)).splitlines())):
             if names := [name for name in (line, Path(line).stem) if name in subjects]:
                 flagged.add(names[0])
             elif not line.startswith("#"):
@@ -58,8 +57,3 @@ def _name_if_unused(path: Path) -> None:
 def _visible(folder: Path) -> list[Path]:
     paths = sorted(folder.iterdir())
     return [p for p in paths if not p.name.startswith((".", "__")) and p.suffix != REPORT_SUFFIX]
-
-
-def _composed(name: str) -> str:
-    """One spelling of accents, as macOS and Linux store them differently."""
-    return unicodedata.normalize("NFC", name)

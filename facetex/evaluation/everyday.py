@@ -1,8 +1,8 @@
 """Any folder of sharp photos as ground truth, and the ways in which thumbnails get made."""
 
-import csv
 import logging
 import os
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -15,7 +15,7 @@ from skimage.morphology import disk
 from facetex.errors import InputError, NoFaceError
 from facetex.fitting.faces import find_landmarks
 from facetex.imaging.resample import shrink
-from facetex.io.files import read_text
+from facetex.io.files import composed, read_table
 from facetex.io.images import photos_in, read_photo, to_bytes
 from facetex.networks.canvas import Placement
 
@@ -43,16 +43,16 @@ def sources(folder: Path) -> dict[str, list[Path]]:
     return {name: paths for name, paths in found.items() if paths}
 
 
-def groups(folder: Path) -> dict[Path, str]:
-    """Each photo's race and age band, from a ``faces.csv`` in or beside the folder."""
+def groups(folder: Path) -> Callable[[Path], str]:
+    """Gives a photo's race and age band, from a ``faces.csv`` in or beside the folder."""
     found = {}
     for table in filter(Path.is_file, (f / "faces.csv" for f in (folder.resolve().parent, folder))):
-        for row in csv.DictReader(read_text(table).splitlines()):
-            age = (row.get("age") or "").partition("-")[0].strip("+ ")
-            band = age.isdecimal() and AGE_BANDS[min(int(age) // 20 * 20, max(AGE_BANDS))]
-            path = (table.parent / (row.get("file") or "")).resolve()
-            found[path] = "; ".join(filter(None, [row.get("race"), band or None]))
-    return found
+        for row in read_table(table, "file"):
+            age = re.match(r"\d+", row.get("age", ""))
+            band = age and AGE_BANDS[min(int(age[0]) // 20 * 20, max(AGE_BANDS))]
+            path = composed((table.parent / row.get("file", "")).resolve())
+            found[path] = "; ".join(filter(None, [row.get("race"), band]))
+    return lambda photo: found.get(composed(photo.resolve()), "")
 
 
 def placed(path: Path) -> Placement | None:

@@ -42,7 +42,7 @@ LEAST: dict[str, dict[str, float]] = {
 
 def jobs(plan: Plan) -> Iterator[Job]:
     """Everyday photos and the database's heads; the scan and London's smiles if they are there."""
-    for source, paths in (plan.sources() if plan.photos else {}).items():
+    for source, paths in (everyday.sources(plan.photos) if plan.photos else {}).items():
         yield from (Study(_bursts, path, (source,)) for path in plan.some(paths, 4))
     for subject in plan.subjects(4):
         yield from (Study(_turning_head, subject), Study(_sharper, subject))

@@ -11,6 +11,7 @@ from facetex.database.database import Database
 from facetex.datasets.occluders import KINDS, occluded
 from facetex.datasets.portraits import portrait
 from facetex.evaluation.baselines import telea
+from facetex.evaluation.everyday import sources
 from facetex.evaluation.measure import tried
 from facetex.evaluation.metrics import intersection_over_union, rms
 from facetex.evaluation.protocol import Job, Plan, Study, without_namesakes
@@ -40,7 +41,7 @@ STEPS = ("Found", "Lower face unchanged", "Nothing found again", "As it should b
 
 def jobs(plan: Plan) -> Iterator[Job]:
     """Every photo as it is, by its tags; then some of the bare ones under covers."""
-    for paths in plan.sources().values():
+    for paths in sources(plan.folder).values():
         files = paths[0].with_name(TAGS), Path(__file__).parents[2] / "data" / TAGS
         tags, bare = next((read_tags(file) for file in files if file.is_file()), {}), []
         for path in plan.some(paths):

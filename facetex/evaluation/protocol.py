@@ -111,11 +111,12 @@ class Plan:
         """`some` of the subjects that are kept for testing."""
         return self.some(split(self.database)[1], most)
 
-    def sources(self) -> dict[str, list[Path]]:
-        """The everyday photos of each source."""
+    @property
+    def folder(self) -> Path:
+        """The everyday photos, for an experiment that cannot do without."""
         if self.photos is None:
             raise Unavailable("needs --photos FOLDER")
-        return everyday.sources(self.photos)
+        return self.photos
 
     def lightings(self, subject: str) -> list[str]:
         """The lightings that a subject is stored in; the first serves where only one is needed."""

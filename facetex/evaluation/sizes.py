@@ -49,13 +49,13 @@ _METHODS = {"pca": "PCA fit to the sharp photo", "paper-basic": "Paper basic"}
 
 def everyday(plan: Plan) -> Iterator[Job]:
     """Blind, on sharp photos from outside the database. Every third is shrunk in other ways too."""
-    sources, labels = plan.sources(), photos.groups(plan.photos) if plan.photos else {}
-    for source, paths in sources.items():
+    labels = photos.groups(plan.folder)
+    for source, paths in photos.sources(plan.folder).items():
         chosen = tqdm(plan.some(paths), "Finding faces", unit="photo", delay=2)
         heads = [(path, head) for path in chosen if (head := photos.placed(path))]
         for rank, (path, head) in enumerate(heads):
             plain = Scene(path.name, source, factor=6, kernel="bicubic", photo=path, head=head)
-            plain = replace(plain, groups=labels.get(path.resolve(), ""))
+            plain = replace(plain, groups=labels(path))
             for factor in photos.FACTORS[plan.quick :]:
                 yield from _blind(replace(plain, factor=factor), "network")
             others = [replace(plain, kernel=name) for name in photos.KERNELS]

@@ -4,8 +4,10 @@ import csv
 import os
 import secrets
 import shutil
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import product
 from pathlib import Path
 
 from facetex.errors import InputError
@@ -82,6 +84,21 @@ def read_text(path: PathLike) -> str:
     if "\0" in text:
         raise InputError(f"{path}: not UTF-8 text (UTF-16 or binary?); save it as UTF-8")
     return text
+
+
+def read_table(path: PathLike, column: str) -> list[dict[str, str]]:
+    """The rows of a user's CSV file under the header that names `column`, by lower-case heading."""
+    lines = composed(read_text(path)).splitlines()
+    for start, mark in product(range(len(lines)), ",;\t"):
+        rows = csv.reader(lines[start:], delimiter=mark, skipinitialspace=True)
+        if column in (header := [cell.strip().lower() for cell in next(rows)]):
+            return [dict(zip(header, map(str.strip, row), strict=False)) for row in rows]
+    raise InputError(f"{path}: no line is a header with the column {column!r}")
+
+
+def composed(name: PathLike) -> str:
+    """One spelling of accents, as macOS and Linux store them differently."""
+    return unicodedata.normalize("NFC", os.fspath(name))
 
 
 def write_csv(path: PathLike, rows: Iterable[Mapping[str, object]]) -> None:

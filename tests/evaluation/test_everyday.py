@@ -60,6 +60,25 @@ def test_no_kernel_shifts_the_picture(kernel):
     assert np.abs(everyday.KERNELS[kernel](ramp, 6) - expected)[:, 3:-3].max() < 1.5 / 255
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "file,age,race\né.png,70+,Green\n",
+        "My photos\n\nRace; File ;Age\r\nGreen;é.png;65\r\n;;\r\n",
+        "\ufefffile\tage\trace\ne\u0301.png\t60–69\tGreen",
+    ],
+)
+def test_labels_are_read_as_spreadsheets_save_them(tmp_path, text):
+    (tmp_path / "faces.csv").write_text(text, encoding="utf-8")
+    assert everyday.groups(tmp_path)(tmp_path / "é.png") == "Green; 60 and over"
+
+
+def test_labels_without_a_header_are_refused(tmp_path):
+    (tmp_path / "faces.csv").write_text("a.png,70+,Green\n")
+    with pytest.raises(ft.InputError, match=r"faces\.csv: no line is a header with the column"):
+        everyday.groups(tmp_path)
+
+
 def test_a_folder_with_no_face_is_an_error(small, tmp_path):
     write_image(tmp_path / "wall.png", np.zeros((40, 40)))
     with pytest.raises(ft.InputError, match="no photo has a face"):
