@@ -1,18 +1,21 @@
-"""The time from moving a slider until its panel is up to date, for every notebook's panels.
+"""The time from moving a slider to its panel's first answer, and to its last tile.
 
-It is the kernel's time, encoding included; the browser's drawing is not. Each slider moves to three
-stops that it has not been at, and the median counts. A notebook's row gives its slowest slider.
+A panel has answered when the slider is free again, a tile shows the new value, and every other is
+either redrawn or marked as pending. It is the kernel's time, encoding included; the browser's
+drawing is not. Each slider moves to three stops that it has not been at, and the median counts.
+A notebook's row gives its slowest answer, and the note the slowest last tile.
 """
 
 import contextlib
 import io
+import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from statistics import median
 from unittest import mock
 
 import ipywidgets as widgets
+import numpy as np
 
 from benchmarks.harness import Row, timed
 from facetex.batch.notebooks import read_notebook
@@ -37,15 +40,19 @@ def notebook_rows(notebook: Path) -> Iterator[Row]:
     ):
         seconds = timed(partial(exec, "\n".join(read_notebook(notebook).code), {}))
     times = [
-        (response(panel, slider), slider.description)
+        (*response(panel, slider), slider.description)
         for _, panel in (call.args for call in keep.call_args_list)
         if isinstance(panel, Panel)
         for slider in sliders_of(panel)
     ]
     if times:
-        (slowest, name), quick = max(times), sum(time <= AIM for time, _ in times)
-        note = f"{quick} of {len(times)} in time; all the cells run in {seconds:.1f} s"
-        yield Row(f"{notebook.stem}: {name}", slowest, "the aim", AIM, at_most=1, note=note)
+        (first, _, name), (_, last, slowest) = max(times), max(times, key=lambda one: one[1])
+        answered, finished = (sum(one[part] <= AIM for one in times) for part in (0, 1))
+        note = (
+            f"of {len(times)} sliders, {answered} answer and {finished} finish in time; "
+            f"last tile after {last:.2f} s ({slowest}); all the cells run in {seconds:.1f} s"
+        )
+        yield Row(f"{notebook.stem}: {name}", first, "the aim", AIM, at_most=1, note=note)
 
 
 def sliders_of(panel: Panel) -> list[widgets.Widget]:
@@ -66,13 +73,22 @@ def other_stops(slider: widgets.Widget) -> list[float]:
     return [stops[index] for index in sorted(range(len(stops)), key=lambda i: abs(i - here))[1:]]
 
 
-def response(panel: Panel, slider: widgets.Widget) -> float:
-    """The median seconds that the live panel takes to follow the slider."""
-    assert panel.widget
-    start, times = slider.value, []
+def response(panel: Panel, slider: widgets.Widget) -> list[float]:
+    """The median seconds until the live panel's first answer, and until its last tile."""
+    (grid,) = (part for part in panel.widget.children if isinstance(part, widgets.GridBox))
+    usual, times, drawn = slider.value, [], []
+    for cell in grid.children:
+        cell.observe(
+            lambda change: "facetex-stale" in change.new or drawn.append(time.perf_counter()),
+            "_dom_classes",
+        )
     for stop in other_stops(slider)[:MOVES]:
-        times.append(timed(partial(setattr, slider, "value", stop)))
-        if panel.error:
+        drawn.clear()
+        start, slider.value = time.perf_counter(), stop
+        free = time.perf_counter()
+        if panel.wait().error:
             raise panel.error
-    slider.value = start
-    return median(times)
+        times.append((max(free, drawn[0]) - start, time.perf_counter() - start))
+    slider.value = usual
+    panel.wait()
+    return np.median(times, axis=0).tolist()

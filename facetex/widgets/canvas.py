@@ -17,7 +17,8 @@ LARGEST = 1200
 
 
 class Canvas(AnyWidget):
-    """Shows a `Picture`. The subclasses are also controls: their ``value`` follows the pointer."""
+    """Shows a `Picture`. The subclasses are also controls: their ``value`` follows the pointer,
+    and their ``still`` adds to a picture what the browser draws over it."""
 
     _esm = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
     mode = traitlets.Unicode("").tag(sync=True)
@@ -34,10 +35,6 @@ class Canvas(AnyWidget):
             self.extent = picture.image.shape[1::-1]
             self.png = encoded(picture.image, LARGEST)
             self.before = b"" if picture.before is None else encoded(rgb(picture.before), LARGEST)
-
-    def still(self, picture: Picture) -> Picture:
-        """The picture with what the browser draws over it."""
-        return picture
 
 
 class Click(Canvas):

@@ -1,13 +1,12 @@
 """Small charts as images, to sit in a grid beside pictures, and tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from html import escape
 from typing import Any
 
-import cv2
 import numpy as np
 
+from facetex.widgets.paint import BLUE, ORANGE, dotted
 from facetex.widgets.pictures import FAINT, INK
 
 
@@ -37,6 +36,12 @@ class Chart:
         self.axes.set_xlabel(x, color=INK, size=9)
         self.axes.set_ylabel(y, color=INK, size=9)
 
+    def plot(self, x: Any, y: Any, style: str = "-") -> "Chart":
+        """Draw a curve above zero."""
+        self.axes.plot(x, y, style, c=BLUE)
+        self.axes.set_ylim(0)
+        return self
+
     @cached_property
     def image(self) -> np.ndarray:
         """The chart as 8-bit RGB, with a legend if anything on it has a label."""
@@ -45,36 +50,22 @@ class Chart:
         self._canvas.draw()
         return np.array(self._canvas.buffer_rgba())[..., :3]
 
-    def marked(self, x: float, y: float) -> np.ndarray:
-        """The finished chart with a dot at one point. Far quicker than drawing it again."""
+    def marked(self, index: int) -> np.ndarray:
+        """The finished chart with a dot on one point of its curve. Far quicker than drawing it."""
         image = self.image.copy()
-        across, up = self.axes.transData.transform((x, y))
-        centre = round(16 * across), round(16 * (len(image) - up))
-        return cv2.circle(image, centre, 16 * 8, (234, 106, 31), -1, cv2.LINE_AA, 4)
+        across, up = self.axes.transData.transform(self.axes.lines[0].get_xydata()[index])
+        return dotted(image, np.array([across, len(image) - up]), ORANGE, 8)
 
 
 class Table:
     """Rows with the same keys, which show themselves in a notebook. Every cell stays text."""
 
-    def __init__(self, rows: Sequence[Mapping[str, Any]]) -> None:
+    def __init__(self, rows: Sequence[dict[str, Any]]) -> None:
         self.rows = rows
 
-    def _cells(self) -> list[list[str]]:
-        body = [[_shown(value) for value in row.values()] for row in self.rows]
-        return [list(self.rows[0]), *body] if body else [[]]
-
     def __repr__(self) -> str:
-        return "\n".join("  ".join(f"{cell:>16}" for cell in row) for row in self._cells())
+        from facetex.evaluation import tables
 
-    def _repr_html_(self) -> str:
-        head, *body = (
-            "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row)
-            for index, row in enumerate(self._cells())
-            for tag in ["td" if index else "th"]
-        )
-        rows = "".join(f"<tr>{row}</tr>" for row in body)
-        return f"<table><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>"
+        return tables.Table("", self.rows).markdown()
 
-
-def _shown(value: Any) -> str:
-    return f"{value:#.3g}".rstrip(".") if isinstance(value, float | np.floating) else str(value)
+    _repr_markdown_ = __repr__

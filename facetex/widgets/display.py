@@ -2,21 +2,25 @@
 
 from typing import Any
 
-import numpy as np
+from IPython.display import display
 
 from facetex.database.database import Database
 from facetex.tasks.result import Face
 from facetex.widgets.panel import Panel
 from facetex.widgets.pictures import Figure, Head, Picture
+from facetex.widgets.saved import watched
 
 GALLERY = 8
 
 
 def face_bundle(face: Face) -> dict[str, Any]:
     """A wipe from the input to the result, beside the head in 3D."""
-    panel = Panel(columns=2, size=400)
+    panel = Panel(columns=2)
     panel.tile(lambda: face_pictures(face), "face")
-    return panel.bundle() | {"text/plain": repr(face)}
+    if watched():
+        display(panel)
+        return {"text/plain": repr(face)}
+    return {"image/png": panel.figure()._repr_png_(), "text/plain": repr(face)}
 
 
 def face_pictures(face: Face) -> list[Picture]:
@@ -33,17 +37,10 @@ def face_pictures(face: Face) -> list[Picture]:
 
 def database_bundle(database: Database) -> dict[str, Any]:
     """Some of the subjects, each on their own shape."""
-    subjects = database.subjects
-    spread = np.unique(np.linspace(0, len(subjects) - 1, GALLERY).round().astype(int))
-    pictures = [
-        Picture(example_head(database, database.label(name), yaw=0).render(150), note=name)
-        for name in (subjects[index] for index in spread)
-    ]
+    pictures = []
+    for name in database.subjects[:: -(-len(database.subjects) // GALLERY)]:
+        texture = database.examples.texture(database.label(name))
+        shape = next(iter(database.fits(name).values())).vertices
+        pictures.append(Picture(Head(database.model.mesh, texture, shape, 0).render(150), "", name))
     figure = Figure(pictures, columns=GALLERY, size=112, notes=[repr(database)])
     return {"image/png": figure._repr_png_(), "text/plain": repr(database)}
-
-
-def example_head(database: Database, label: int, yaw: float = 20) -> Head:
-    """An example's texture on its subject's shape."""
-    fit = next(iter(database.fits(database.entry(label).subject).values()))
-    return Head(database.model.mesh, database.examples.texture(label), fit.vertices, yaw)

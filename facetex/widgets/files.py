@@ -72,9 +72,12 @@ class Download(_Button):
         panel.actions.append(self)
 
     def _send_file(self, *_: Any) -> None:
-        with self._panel.holding(), tempfile.TemporaryDirectory() as folder:
-            self._write(path := Path(folder, self._name))
-            self.send({"name": self._name}, [path.read_bytes()])
+        try:
+            with tempfile.TemporaryDirectory() as folder:
+                self._write(path := Path(folder, self._name))
+                self.send({"name": self._name}, [path.read_bytes()])
+        except Exception as error:
+            self._panel.report(error)
 
 
 class Fetch(widgets.VBox):

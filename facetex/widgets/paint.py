@@ -1,6 +1,7 @@
 """Colours that explain: patches, distances and errors on a head or over a photo."""
 
 from functools import lru_cache
+from typing import Any
 
 import cv2
 import numpy as np
@@ -9,7 +10,7 @@ from facetex.head.fit import Fit
 from facetex.head.model import HeadModel
 from facetex.imaging.resample import enlarge, shrink
 from facetex.mesh.segmentation import Patches
-from facetex.widgets.pictures import BACKDROP, colour, keyed
+from facetex.widgets.pictures import Head, colour, keyed
 
 BLUE, ORANGE, GREEN, GOLD, GREY = "#2563eb", "#ea6a1f", "#12936a", "#ffc400", "#9aa5b1"
 CLAY = colour("#dcd8d2")
@@ -47,9 +48,9 @@ def shaded(normals: np.ndarray, colours: np.ndarray = CLAY) -> np.ndarray:
     return (colours * light[:, None]).clip(0, 1)
 
 
-def averaged(patches: Patches, colours: np.ndarray) -> np.ndarray:
-    """Each vertex's mean of the ``(M, 3)`` colours of the patches that hold it."""
-    return (patches.members.T @ colours) / patches.members.sum(axis=0)[:, None]
+def head(fit: Fit, colours: np.ndarray, yaw: float) -> Head:
+    """A fit's shape in these colours, for a 3D view."""
+    return Head(fit.model.mesh, colours, fit.vertices, yaw)
 
 
 def members(patches: Patches, patch: int) -> np.ndarray:
@@ -70,33 +71,24 @@ def tinted(colours: np.ndarray, where: np.ndarray, code: str, amount: float = 0.
     return colours + (np.float32(amount) * where)[..., None] * (colour(code) - colours)
 
 
-def drawn(
-    fit: Fit, shape: tuple[int, ...], colours: np.ndarray, over: np.ndarray | None = None
-) -> np.ndarray:
-    """A fitted head in colours at its vertices or samples, ``over`` an image or a backdrop."""
+def drawn(fit: Fit, shape: tuple[int, ...], colours: np.ndarray, over: Any) -> np.ndarray:
+    """A fitted head in colours at its vertices or samples, ``over`` an image or a colour."""
     raster, mesh = fit.raster(shape), fit.model.mesh
     image = (raster.finer(mesh) if len(colours) > len(mesh.vertices) else raster).paint(colours)
-    return np.where(raster.mask[..., None], image, colour(BACKDROP) if over is None else over)
+    return np.where(raster.mask[..., None], np.atleast_3d(image), over)
 
 
 def fitted(image: np.ndarray, fit: Fit, width: int = 480) -> np.ndarray:
     """The image at about this width, with the fitted face laid over it in clay."""
     zoom = width / image.shape[1]
     image = enlarge(image, zoom).clip(0, 1) if zoom > 1 else shrink(image, 1 / zoom)
-    raster = fit.scaled(zoom).raster(image.shape)
-    clay = raster.paint(shaded(fit.normals, colour("#b9d2ff")))
-    return image + (0.62 * raster.mask).astype(np.float32)[..., None] * (clay - image)
+    clay = drawn(fit.scaled(zoom), image.shape, shaded(fit.normals, colour("#b9d2ff")), image)
+    return image + 0.62 * (clay - image)
 
 
 def blocks(image: np.ndarray, factor: float) -> np.ndarray:
     """An image enlarged so that its pixels show as squares."""
     return enlarge(image, factor, cv2.INTER_NEAREST_EXACT)
-
-
-def outlined(image: np.ndarray, corner: np.ndarray, side: float) -> np.ndarray:
-    """The image with a gold frame around a square."""
-    (left, top), (right, bottom) = np.rint([corner - 1, corner + side]).astype(int).tolist()
-    return cv2.rectangle(image.copy(), (left, top), (right, bottom), colour(GOLD).tolist(), 2)
 
 
 def close_up(fit: Fit, shape: tuple[int, ...], multiple: int = 1) -> tuple[slice, slice]:

@@ -1,31 +1,27 @@
 """Controls above a grid of pictures that follow them."""
 
-import logging
 import re
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property, partial
 from html import escape
-from inspect import isfunction
 from pathlib import Path
+from threading import Event, RLock
 from typing import Any
 
 import ipywidgets as widgets
 import numpy as np
 from IPython.display import display
 
-from facetex.errors import FacetexError, logged_warnings
+from facetex.errors import FacetexError
 from facetex.widgets.canvas import Canvas
 from facetex.widgets.controls import setting
-from facetex.widgets.pictures import Figure, Head, Picture, data_url
+from facetex.widgets.pictures import Figure, Head, Picture
 from facetex.widgets.saved import Still, watched
-from facetex.widgets.stages import Stages
+from facetex.widgets.stages import Stage, Stages
 from facetex.widgets.viewer import Viewer
 
-Screen = Canvas | Viewer
-WORKING = threading.RLock()
-"""JupyterLab runs widget callbacks on a thread of their own; one solve at a time holds this."""
 SETTLED = 0.4
 """Seconds without a change after which the saved picture is drawn again."""
 _STYLE = f"<style>{Path(__file__).with_suffix('.css').read_text(encoding='utf-8')}</style>"
@@ -35,7 +31,8 @@ class Panel:
     """Controls, stages that compute from them, and tiles and notes that show the results.
 
     A function's parameters name the controls and earlier stages that it needs, and it runs again
-    only when one of them has changed. The first line of its docstring is shown while it runs.
+    only when one of them has changed. One with a docstring is slow: it runs on another thread, so
+    that the controls stay free, and the tiles that need it are marked as pending meanwhile.
     The ``columns`` share the page, or are ``size`` pixels wide; less if the ``rows`` need that to
     fit in the window.
 
@@ -53,27 +50,27 @@ class Panel:
         self.size = size or min(400, 1000 // columns)
         self.error: Exception | None = None
         self.actions: list[widgets.Widget] = []
-        self._stages = Stages(self._progress)
+        self._stages, self._lock = Stages(), RLock()
         self._tiles: dict[str, _Tile] = {}
         self._notes: list[str] = []
-        self._live = self._holding = self._changed = False
-        self._bar = widgets.HTML(_dom_classes=["facetex-status"])
-        self._message, self._text = widgets.HTML(), widgets.HTML()
-        self._grid = widgets.GridBox(_dom_classes=["facetex-grid"])
-        self._work = 1
-        self._still: Still | None = None
-        self._timer = threading.Timer(SETTLED, self._save)
         self._cameras: dict[float, Any] = {}
+        self._still: Still | None = None
+        self._live = self._holding = False
+        self._worker, self._moved = ThreadPoolExecutor(1), Event()
+        self._bar = widgets.HTML(_dom_classes=["facetex-status"])
+        self._grid = widgets.GridBox(_dom_classes=["facetex-grid"])
+        self._message, self._text = widgets.HTML(), widgets.HTML()
         for name, control in controls.items():
             self._stages.put(name, control.value)
             control.observe(partial(self._change, name), "value")
 
-    def stage(self, function: Callable, name: str = "", needs: tuple[str, ...] = ()) -> Callable:
+    def stage(self, function: Callable, name: str = "", needs: Sequence[str] = ()) -> Callable:
         """Add a step whose result later functions ask for by its name."""
-        return self._stages.add(function, name, needs)
+        self._stages.add(name or function.__name__, function, needs)
+        return function
 
     def tile(
-        self, function: Callable, name: str = "", needs: tuple[str, ...] = (), screen: Any = None
+        self, function: Callable, name: str = "", needs: Sequence[str] = (), screen: Any = None
     ) -> Callable:
         """Add a stage that returns a `Picture`, or a list of them, to the grid."""
         self._tiles[name or function.__name__] = _Tile(screen, self._cameras)
@@ -90,8 +87,7 @@ class Panel:
 
     def __getitem__(self, name: str) -> Any:
         """A control's value or a stage's result."""
-        with WORKING:
-            return self._stages[name]
+        return self._stages[name]()
 
     def set(self, **values: Any) -> "Panel":
         """Move several controls, and update once."""
@@ -102,24 +98,27 @@ class Panel:
 
     @contextmanager
     def holding(self) -> Iterator[None]:
-        """Put off the update to the end of a block, and show in the panel what the block raises."""
-        with WORKING:
+        """Put off the update to the end of a block. The quick tiles are then drawn at once."""
+        with self._lock:
             outer, self._holding = self._holding, True
             try:
                 yield
-                while self._live and self._changed and not outer:
-                    with logged_warnings() as warnings:
-                        self._update(warnings)
-            except Exception as error:
-                if outer or not self._live:
-                    raise
-                self._report(error)
             finally:
                 self._holding = outer
-                if self._still and not outer:
-                    self._timer.cancel()
-                    self._timer = threading.Timer(SETTLED, self._save)
-                    self._timer.start()
+            if self._live and not outer:
+                self._moved.set()
+                self._moved = Event()
+                self._advance(slow=False)
+                self._worker.submit(self._follow, self._moved)
+
+    def wait(self) -> "Panel":
+        """Return when the slow tiles are drawn too."""
+        self._worker.submit(self._advance).result()
+        return self
+
+    def report(self, error: Exception | None) -> None:
+        """Show an error under the pictures until they next change."""
+        self.error, self._message.value = error, alert(error) if error else ""
 
     @property
     def metrics(self) -> dict[str, Any]:
@@ -141,11 +140,11 @@ class Panel:
         """The static picture's pixels."""
         return self.figure().image
 
-    @cached_property
+    @property
     def widget(self) -> widgets.VBox:
         """The live panel. From its first use on, every change is drawn."""
-        with self.holding():
-            self._live = self._changed = True
+        self._live = True
+        self._advance()
         return self._frame
 
     @cached_property
@@ -154,98 +153,83 @@ class Panel:
         self._grid.layout.grid_template_columns = (
             f"repeat({self.columns}, minmax(0, clamp(130px, {fitting}, {self.size}px)))"
         )
-        inputs = [one for one in self.controls.values() if not isinstance(one, Screen)]
+        inputs = [one for one in self.controls.values() if not isinstance(one, Canvas | Viewer)]
         row = widgets.Box(inputs, _dom_classes=["facetex-controls"])
         actions = widgets.Box(self.actions, _dom_classes=["facetex-actions"])
         parts = [widgets.HTML(_STYLE), row, self._bar, self._grid, self._message, self._text]
         return widgets.VBox([*parts, actions], _dom_classes=["facetex-panel"])
 
-    def bundle(self) -> dict[str, Any]:
-        """The static picture as an output. If a browser is watching, the panel is shown first."""
-        if not watched():
-            figure = self.figure()
-            return {"image/png": figure._repr_png_(), "text/plain": repr(figure)}
-        return self._started().bundle(*self._saved())
-
     def _ipython_display_(self) -> None:
         if not watched():
-            display(self.bundle(), raw=True)
+            display(self.figure())
             return
-        self._still = self._started()
+        self._still, self._live = Still(self._frame), True
+        self._advance()
         self._save()
-
-    def _started(self) -> Still:
-        """Show the frame first, so that its progress bar is seen while the tiles are drawn."""
-        still = Still(self._frame)
-        _ = self.widget
-        return still
-
-    def _saved(self) -> tuple[str, dict[str, Any]]:
-        try:
-            figure = self.figure()
-        except Exception as error:
-            return f"<p>{escape(described(error))}</p>", {"text/plain": described(error)}
-        html = f'<img src="{data_url(figure.image)}" alt="{escape(", ".join(figure.titles))}">'
-        return html, {"image/png": figure._repr_png_(), "text/plain": repr(figure)}
-
-    def _save(self) -> None:
-        with WORKING:
-            if self._still:
-                self._still.show(*self._saved())
 
     def _change(self, name: str, change: Any) -> None:
         with self.holding():
             self._stages.put(name, change.new)
-            self._changed = True
 
-    def _update(self, warnings: list[logging.LogRecord]) -> None:
-        """Draw each tile as soon as it is ready. One that fails does not hold up the others."""
-        waiting, errors, notes = set(self._stages.pending()), [], []
-        self._changed, self._work = False, max(1, len(waiting))
-        for name in waiting.intersection(self._tiles):
-            self._tiles[name].fade()
-        if waiting.intersection(self._notes):
-            self._text.add_class("facetex-stale")
+    def _follow(self, moved: Event) -> None:
+        self._advance()
+        if self._still and not moved.wait(SETTLED):
+            self._save()
+
+    def _save(self) -> None:
+        assert self._still
+        try:
+            self._still.show(self.figure())
+        except Exception as error:
+            self._still.show(described(error))
+
+    def _advance(self, slow: bool = True) -> None:
+        """Run the stages of the controls as they are now; unless ``slow``, of quick tiles only."""
+        while True:
+            with self._lock:
+                chains = [self._stages[name].pending() for name in [*self._tiles, *self._notes]]
+                self._draw([stage.doing for chain in chains for stage in chain if stage.doing])
+            ready = [one for one in chains if one and (slow or not any(s.doing for s in one))]
+            if not ready:
+                return
+            ready[0][0].run()
+
+    def _draw(self, awaited: list[str]) -> None:
+        """Show what is ready and fade the rest. A tile that fails does not hold up the others."""
+        errors, notes = [], []
         for name in [*self._tiles, *self._notes]:
             try:
                 if name in self._tiles:
-                    self._tiles[name].show(self[name])
+                    self._tiles[name].show(self._stages[name])
                 else:
-                    notes.append(self[name])
+                    notes.append(self[name] if self._stages[name].done() else "…")
             except Exception as error:
                 errors.append(error)
-            self._grid.children = [cell for tile in self._tiles.values() for cell in tile.cells]
-        notes += dict.fromkeys(described(record.getMessage()) for record in warnings)
-        self._text.remove_class("facetex-stale")
+        self._grid.children = [cell for tile in self._tiles.values() for cell in tile.cells]
+        notes += dict.fromkeys(described(w) for one in self._stages.values() for w in one.warnings)
         self._text.value = "".join(f"<p>{escape(note)}</p>" for note in notes if note)
-        self._report(errors[0] if errors else None)
-
-    def _progress(self, function: Callable) -> None:
-        if self._live and self._holding and isfunction(function) and (doing := function.__doc__):
-            done = max(0.05, 1 - len(list(self._stages.pending())) / self._work)
-            doing = escape(doing.splitlines()[0].rstrip("."))
-            bar = f'<progress value="{done:.2f}"></progress>'
-            self._bar.value = f'<div class="facetex-busy">{bar}{doing}…</div>'
-
-    def _report(self, error: Exception | None) -> None:
-        self.error, self._bar.value = error, ""
-        text = escape(described(error)) if error else ""
-        self._message.value = text and f'<div class="facetex-error" role="alert">{text}</div>'
+        doing = escape(awaited[0].splitlines()[0].rstrip(".")) if awaited else ""
+        self._bar.value = doing and f'<div class="facetex-busy"><progress></progress>{doing}…</div>'
+        self.report(errors[0] if errors else None)
 
 
 class _Tile:
     """The cells of the grid that show one stage's pictures. The first may be on a given screen."""
 
-    def __init__(self, screen: Screen | None, cameras: dict[float, Any]) -> None:
+    def __init__(self, screen: Canvas | Viewer | None, cameras: dict[float, Any]) -> None:
         self.screen, self._cameras = screen, cameras
         self.cells: list[widgets.VBox] = []
-        self._shown: Any = None
+        self._shown: Stage | None = None
 
-    def show(self, result: Picture | list[Picture]) -> None:
-        if result is self._shown:
+    def show(self, stage: Stage) -> None:
+        if stage is self._shown:
             return
-        pictures = _listed(result)
-        del self.cells[len(pictures) :]
+        for cell in self.cells:
+            cell.add_class("facetex-stale")
+        if not stage.done():
+            return
+        pictures = _listed(stage())
+        self.cells[len(pictures) :] = []
         for index, picture in enumerate(pictures):
             if index == len(self.cells):
                 self.cells.append(self._cell(picture))
@@ -254,15 +238,11 @@ class _Tile:
             caption.value = f"<b>{escape(picture.title)}</b>{escape(picture.note)}"
             self.cells[index].layout.grid_area = f"auto / span {picture.span}"
             self.cells[index].remove_class("facetex-stale")
-        self._shown = result
-
-    def fade(self) -> None:
-        self._shown = None
-        for cell in self.cells:
-            cell.add_class("facetex-stale")
+        self._shown = stage
 
     def stills(self, result: Picture | list[Picture]) -> list[Picture]:
-        return [self.screen.still(one) if self.screen else one for one in _listed(result)]
+        still = getattr(self.screen, "still", lambda picture: picture)
+        return list(map(still, _listed(result)))
 
     def _cell(self, picture: Picture) -> widgets.VBox:
         screen = None if self.cells else self.screen
@@ -274,6 +254,11 @@ class _Tile:
 
 def _listed(result: Picture | list[Picture]) -> list[Picture]:
     return [result] if isinstance(result, Picture) else result
+
+
+def alert(error: Exception) -> str:
+    """An error as HTML."""
+    return f'<div class="facetex-error" role="alert">{escape(described(error))}</div>'
 
 
 def described(problem: Exception | str) -> str:

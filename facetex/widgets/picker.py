@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
-from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +20,7 @@ from facetex.widgets.canvas import Canvas
 from facetex.widgets.choice import Choice, box_around, landmarks_of
 from facetex.widgets.files import Fetch, File, Upload
 from facetex.widgets.paint import GOLD, close_up, dotted
-from facetex.widgets.panel import WORKING, Panel, described
+from facetex.widgets.panel import Panel, alert
 from facetex.widgets.pictures import Picture, data_url, encoded, resized, rgb
 from facetex.widgets.saved import watched
 
@@ -110,12 +109,11 @@ class PhotoPicker(widgets.HBox):
         for file in files:
             try:
                 choice = Choice(file.read(), self.database, {} if added else where)
-                with WORKING:
-                    added.append(choice.surveyed(guess=not self.together))
+                added.append(choice.surveyed(guess=not self.together))
             except FacetexError as error:
                 if strict:
                     raise
-                problems.append(f'<div class="facetex-error">{escape(described(error))}</div>')
+                problems.append(alert(error))
         self.problems.value = "".join(problems)
         own = self._own()
         self._set([*own, *added], len(own) if added else self.stage.value)
@@ -148,10 +146,11 @@ class PhotoPicker(widgets.HBox):
             self.stage.present(photos[shown])
             return _picture(photos[shown])
 
-        if self.together:
-            panel.stage(lambda photos: tuple(map(_placed, photos)), "chosen")
-        else:
-            panel.stage(lambda photos, shown: _placed(photos[shown]), "chosen")
+        def chosen(photos: tuple[Choice, ...], shown: int | None = None) -> Any:
+            """Fitting the head."""
+            return tuple(map(_placed, photos)) if shown is None else _placed(photos[shown])
+
+        panel.stage(chosen, needs=["photos"] * self.together)
         return panel
 
     def _own(self) -> list[Choice]:

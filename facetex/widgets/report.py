@@ -72,7 +72,7 @@ def begin(database: PathLike = "auto", output: PathLike | None = None) -> tuple[
     print(f"Using the {opened.name} database: {len(opened.subjects)} subjects.")
     if watched():
         offer = database == "auto" and opened.name == "studio"
-        Still(Fetch("real faces", list(MEGABYTES), _built) if offer else None).show("", {})
+        Still(Fetch("real faces", list(MEGABYTES), _built) if offer else None).show("")
     report.record(database_used=opened.name)
     return opened, report
 

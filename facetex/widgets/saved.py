@@ -4,12 +4,14 @@ While the widget lives it hides the still; once it is gone, the still hides Jupy
 """
 
 import os
-from typing import Any
+from html import escape
 from uuid import uuid4
 
 import ipywidgets as widgets
 from IPython import get_ipython
 from IPython.display import display
+
+from facetex.widgets.pictures import Figure, data_url
 
 _HIDE_THE_DEAD = (
     "<style>.jp-OutputArea:has(.facetex-still) .jp-OutputArea-output.lm-Panel:not(:has(*))"
@@ -27,14 +29,14 @@ class Still:
             box = widgets.VBox([widget, hiding], _dom_classes=["facetex-live"])
             display({**box._repr_mimebundle_(), "text/plain": ""}, raw=True)
 
-    def bundle(self, html: str, others: dict[str, Any]) -> dict[str, Any]:
-        """The output: this ``html``, and the same in ``others`` of Jupyter's formats."""
-        wrapped = f'<div class="facetex-still {self._name}">{_HIDE_THE_DEAD}{html}</div>'
-        return others | {"text/html": wrapped}
-
-    def show(self, html: str, others: dict[str, Any]) -> None:
-        """Put that output in the notebook."""
-        display(self.bundle(html, others), raw=True, display_id=self._name, update=self._shown)
+    def show(self, saved: Figure | str) -> None:
+        """Put a figure, or plain text, in the notebook."""
+        html, output = escape(str(saved)), dict[str, object]({"text/plain": str(saved)})
+        if isinstance(saved, Figure):
+            html = f'<img src="{data_url(saved.image)}" alt="{html}">'
+            output["image/png"] = saved._repr_png_()
+        html = f'<div class="facetex-still {self._name}">{_HIDE_THE_DEAD}{html}</div>'
+        display(output | {"text/html": html}, raw=True, display_id=self._name, update=self._shown)
         self._shown = True
 
 

@@ -1,67 +1,72 @@
 """A computation in named stages, of which only those that a change reaches run again."""
 
-from collections.abc import Callable, Iterator
-from inspect import signature
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from inspect import isfunction, signature
+from threading import Lock, get_ident
 from typing import Any
 
+from facetex.errors import logged_warnings
 
-class Stages:
+
+class Stage(Future):
+    """A function of other stages. It runs when it is first called, on whichever thread that is.
+
+    A function with a docstring is slow, and the first line says what it is ``doing``.
+    """
+
+    def __init__(self, function: Callable, needs: Sequence["Stage"] = ()) -> None:
+        super().__init__()
+        self.function, self.needs, self._lock = function, needs, Lock()
+        plain = getattr(function, "func", function)  # What a partial wraps.
+        self.doing = (isfunction(plain) and plain.__doc__) or ""
+        self.warnings: list[str] = []
+
+    def __call__(self) -> Any:
+        self.run()
+        return self.result()
+
+    def run(self) -> None:
+        """Keep the result or the exception, and what the package logged meanwhile."""
+        with self._lock, logged_warnings() as log:
+            if not self.done():
+                try:
+                    result = self.function(*(need() for need in self.needs))
+                except Exception as error:
+                    self.set_exception(error)
+                else:
+                    self.warnings = [one.getMessage() for one in log if one.thread == get_ident()]
+                    self.set_result(result)
+
+    def pending(self) -> list["Stage"]:
+        """What has yet to run for this result, in order."""
+        return [] if self.done() else [*(s for need in self.needs for s in need.pending()), self]
+
+
+class Stages(dict[str, Stage]):
     """Inputs, and functions whose parameters are named after inputs or earlier functions.
 
     >>> stages = Stages()
     >>> stages.put("side", 3)
-    >>> @stages.add
-    ... def area(side):
-    ...     return side * side
-    >>> stages["area"]
+    >>> stages.add("area", lambda side: side * side)
+    >>> stages["area"]()
     9
     """
 
-    def __init__(self, starting: Callable[[Callable], None] = lambda function: None) -> None:
-        self._functions: dict[str, Callable] = {}
-        self._needs: dict[str, tuple[str, ...]] = {}
-        self._values: dict[str, Any] = {}
-        self._failures: dict[str, Exception] = {}
-        self._starting = starting
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._needs
-
-    def __getitem__(self, name: str) -> Any:
-        """An input, or a stage's result. A stage that failed fails again without running."""
-        if name in self._failures:
-            raise self._failures[name]
-        if name not in self._values:
-            function = self._functions[name]
-            try:
-                arguments = [self[need] for need in self._needs[name]]
-                self._starting(function)
-                self._values[name] = function(*arguments)
-            except Exception as error:
-                self._failures[name] = error
-                raise
-        return self._values[name]
-
-    def add(self, function: Callable, name: str = "", needs: tuple[str, ...] = ()) -> Callable:
-        """Add a stage. Its ``name`` and ``needs`` are the function's own unless they are given."""
-        name, needs = name or function.__name__, needs or tuple(signature(function).parameters)
+    def add(self, name: str, function: Callable, needs: Sequence[str] = ()) -> None:
+        """Add a stage. It ``needs`` its parameters, unless other names are given."""
+        needs = needs or list(signature(function).parameters)
         if name in self:
             raise ValueError(f"there is already an input or a stage called {name}")
         if unknown := [need for need in needs if need not in self]:
             raise ValueError(f"stage {name} needs {unknown[0]}, which is not defined before it")
-        self._functions[name], self._needs[name] = function, needs
-        return function
+        self[name] = Stage(function, [self[need] for need in needs])
 
     def put(self, name: str, value: Any) -> None:
-        """Set an input, and forget what depended on it."""
-        self._needs[name], self._values[name] = (), value
-        changed = {name}
-        for stage in self._functions:
-            if changed.intersection(self._needs[stage]):
-                changed.add(stage)
-                self._values.pop(stage, None)
-                self._failures.pop(stage, None)
-
-    def pending(self) -> Iterator[str]:
-        """The stages that have not run since their inputs changed."""
-        return (n for n in self._functions if n not in self._values and n not in self._failures)
+        """Set an input. What depended on it is replaced, so work under way reaches nobody."""
+        old, self[name] = self.get(name), Stage(lambda: value)
+        fresh = {old: self[name]}
+        for key, stage in self.items():
+            if fresh.keys() & stage.needs:
+                needs = [fresh.get(need, need) for need in stage.needs]
+                fresh[stage] = self[key] = Stage(stage.function, needs)

@@ -50,10 +50,6 @@ class Viewer(Box):
                 attributes["position"].array = _drawn(head).vertices
         self._head = head
 
-    def still(self, picture: Picture) -> Picture:
-        """The picture as it is: it renders its own head."""
-        return picture
-
     def pick(self, point: Any) -> None:
         """Set ``value`` to the vertex nearest to a point of the model. The origin is a miss."""
         if self._head and any(point):

@@ -81,9 +81,9 @@ def test_messages_lower_the_energy_and_one_result_has_one_error(book):
     kept = book("04")
     assert kept["iterations"].metrics["energy"] < kept["iterations"].metrics["greedy_energy"] / 2
     panel, trial = kept["alpha"], kept["alpha"]["trial"]
-    published = trial.picture(trial.solved(trial.fit(), "paper").image, "")
-    assert panel["pictures"][1].note == published.note
-    assert panel.set(alpha=0)["pictures"][1].note == kept["greedy"]["greedy"][2].note
+    published = trial.picture(trial.solved(method="paper").image, "")
+    assert panel["face"].note == published.note
+    assert panel.set(alpha=0)["face"].note == kept["greedy"]["face"].note
 
 
 def test_only_normalised_selection_ignores_the_camera(book):
@@ -99,8 +99,10 @@ def test_a_newcomer_is_found_again(book):
 
 
 def test_alpha_solves_only_the_paper_methods_again(small):
-    panel = super_resolution.comparison_panel(small)
+    panel = super_resolution.comparison_panel(small, None, 16, 1, "oracle")
     before = {name: panel[name] for name in super_resolution.METHODS}
+    published = panel["trial"].solved(method="paper-basic").image
+    assert np.abs(panel["basic"] - published).max() < 1 / 255
     panel.set(alpha=0.01)
     assert {name for name in before if panel[name] is not before[name]} == {"basic", "paper"}
     assert panel.metrics["default_rms"] < panel.metrics["bicubic_rms"]
@@ -109,12 +111,12 @@ def test_alpha_solves_only_the_paper_methods_again(small):
 
 def test_an_unknown_subject_is_named(small):
     with pytest.raises(InputError, match="nobody"):
-        super_resolution.comparison_panel(small, "nobody")
+        super_resolution.comparison_panel(small, "nobody", 16, 1, "oracle")
 
 
 def test_results_and_databases_show_themselves_without_a_kernel(small):
     trial = Trial.of(small, None, 16)
-    for shown in (small, trial.solved(trial.fit(), "paper")):
+    for shown in (small, trial.solved(method="paper")):
         bundle = shown._repr_mimebundle_()
         assert read_photo(bundle["image/png"]).pixels.std() > 0.05
         assert bundle["text/plain"] == repr(shown)
@@ -122,7 +124,7 @@ def test_results_and_databases_show_themselves_without_a_kernel(small):
 
 def test_only_a_picture_that_lies_over_its_photo_is_a_wipe(small):
     trial = Trial.of(small, None, 16)
-    square, options = trial.small[:24], {"fit": trial.fit(), "method": "paper"}
+    square, options = trial.small[:24], {"fit": trial.fit, "method": "paper"}
     assert face_pictures(ft.super_resolve(square, small, **options))[0].before is not None
     assert face_pictures(ft.reconstruct(square, small, **options))[0].before is None
 

@@ -1,6 +1,7 @@
 import io
 import logging
 from collections import Counter
+from threading import Event
 
 import numpy as np
 import pytest
@@ -60,6 +61,7 @@ def panel():
 def test_a_change_runs_only_its_stages_and_updates_in_place(panel):
     (right, _), (left, _) = before = cells(panel)
     panel.controls["left"].value = 0.8
+    panel.wait()
     assert panel.calls == {"grey": 2, "second": 1}
     assert cells(panel) == before
     assert (level(left), level(right)) == pytest.approx((0.8, 0.2))
@@ -68,14 +70,14 @@ def test_a_change_runs_only_its_stages_and_updates_in_place(panel):
 def test_several_changes_are_drawn_once(panel):
     with panel.holding():
         panel.set(left=0.4).set(left=0.6, right=0.4)
-    assert panel.calls == {"grey": 2, "second": 2}
+    assert panel.wait().calls == {"grey": 2, "second": 2}
 
 
 def test_an_error_shows_in_the_panel_and_the_rest_goes_on(panel):
-    panel.set(left=1, right=0.6)
+    panel.set(left=1, right=0.6).wait()
     assert 'role="alert"' in markup(panel.widget) and "is too bright" in markup(panel.widget)
     assert level(cells(panel)[0][0]) == pytest.approx(0.6)
-    panel.set(left=0.4)
+    panel.set(left=0.4).wait()
     assert panel.error is None and "too bright" not in markup(panel.widget)
     assert level(cells(panel)[1][0]) == pytest.approx(0.4)
 
@@ -91,24 +93,23 @@ def test_without_a_browser_an_error_is_raised():
     panel = Panel(left=controls.slider("Left", 0, 0, 1))
     panel.tile(lambda left: Picture(np.zeros((4, 4)), f"{1 / left}"), "first")
     with pytest.raises(ZeroDivisionError):
-        panel.bundle()
-    assert panel.set(left=1).bundle()["image/png"].startswith(b"\x89PNG")
+        panel._ipython_display_()
+    assert panel.set(left=1).figure().titles == ["1.0"]
 
 
 def test_long_work_says_what_it_is_doing(panel):
     seen = []
     (bar,) = (part for part in panel.widget.children if "facetex-status" in part._dom_classes)
     bar.observe(lambda change: seen.append(change.new), "value")
-    panel.set(left=0.6)
+    panel.set(left=0.6).wait()
     assert "<progress" in seen[0] and "Mixing" in seen[0] and seen[-1] == ""
 
 
 def test_text_stays_text(panel):
     panel.note(lambda: MARKUP)
-    panel.set(left=1)
+    panel.set(left=1).wait()
     assert markup(panel.widget).count("&lt;img") == 4 and "<img" not in markup(panel.widget)
-    table = Table([{MARKUP: MARKUP}])._repr_html_()
-    assert table.count("&lt;img") == 2 and "<img" not in table
+    assert Table([{MARKUP: MARKUP}])._repr_markdown_().count("\\<img") == 2
 
 
 @settings(derandomize=True, deadline=None)
@@ -120,15 +121,15 @@ def test_stages_agree_with_computing_afresh_and_run_no_more_than_needed(data):
         sources[name] = [name]
     for name in "uvwxyz":
         needs = data.draw(st.lists(st.sampled_from(list(sources)), min_size=1, max_size=3))
-        stages.add(lambda *parts, name=name: ran.append(name) or sum(parts), name, tuple(needs))
+        stages.add(name, lambda *parts, name=name: ran.append(name) or sum(parts), needs)
         sources[name] = [source for need in needs for source in sources[need]]
-        stages[name]
+        stages[name]()
     for changed, value in data.draw(st.lists(st.tuples(st.sampled_from("abc"), st.integers()))):
         ran.clear()
         inputs[changed] = value
         stages.put(changed, value)
         for name in "zyxwvu":
-            assert stages[name] == sum(inputs[source] for source in sources[name])
+            assert stages[name]() == sum(inputs[source] for source in sources[name])
         assert sorted(ran) == [name for name in "uvwxyz" if changed in sources[name]]
 
 
@@ -172,7 +173,8 @@ def test_a_download_sends_the_file_or_shows_why_not(panel):
     )
     button.send = lambda message, buffers: sent.append((message["name"], *buffers))
     button._handle_custom_msg({}, [])
-    panel.set(left=1)
+    panel.set(left=1).wait()
+    panel.report(None)
     button._handle_custom_msg({}, [])
     assert sent == [("a.txt", b"0.2")] and "too bright" in markup(panel.widget)
 
@@ -188,13 +190,35 @@ def test_a_later_stroke_wins():
     assert painted([keep], (5, 5), True).sum() == 20
 
 
-def test_a_tile_fades_while_it_waits(panel):
-    stale = []
-    (grid,) = (part for part in panel.widget.children if "facetex-grid" in part._dom_classes)
-    (right, _), _ = cells(panel)
-    right.observe(lambda _: stale.append("facetex-stale" in grid.children[1]._dom_classes), "png")
-    panel.set(left=0.6, right=0.6).set(right=0.8)
-    assert stale == [True, False]
+def test_a_slow_tile_follows_a_quick_one_and_is_never_stale():
+    panel, solved = Panel(level=controls.slider("Level", 0, 0, 9)), []
+    started, release = Event(), Event()
+
+    @panel.tile
+    def slow(level):
+        """Solving."""
+        solved.append(level)
+        if level:
+            started.set()
+            assert release.wait(60)
+        return Picture(np.eye(2), f"slow {level}")
+
+    panel.tile(lambda level: Picture(np.eye(2), f"quick {level}"), "quick")
+    panel.note(lambda slow: slow.title)
+    _, _, _, grid, _, note, _ = panel.widget.children
+    (_, late), (_, early) = cells(panel)
+    shown = []
+    late.observe(lambda change: shown.append(change.new), "value")
+
+    panel.set(level=1)
+    assert started.wait(60)
+    panel.set(level=2).set(level=3)
+    assert "quick 3" in early.value and "slow" not in note.value and not shown
+    assert ["facetex-stale" in cell._dom_classes for cell in grid.children] == [True, False]
+    release.set()
+    panel.wait()
+    assert solved == [0, 1, 3] and shown == ["<b>slow 3</b>"] and "slow 3" in note.value
+    assert "facetex-stale" not in grid.children[0]._dom_classes
 
 
 def test_the_source_data_is_offered_with_its_size_and_a_failure_can_be_retried(monkeypatch):

@@ -55,7 +55,7 @@ def test_five_clicks_give_a_result_and_outlast_a_crop(small, truth, tiny, clicks
     picker.act(points=clicks[:3])
     assert panel.widget and FIVE[3] in str(panel.error)
     picker.act(points=clicks)
-    assert panel.set(width=12).set(zoom=False, width=0).error is None
+    assert panel.set(width=12).set(zoom=False, width=0).wait().error is None
     assert picker.stage.points == clicks
     assert rms(panel["face"].image, truth.image, truth.mask) < 6
 
@@ -95,6 +95,7 @@ def test_a_dragged_point_moves_its_feature_alone(small, truth, tmp_path):
 def test_a_box_off_the_photo_gets_advice_for_the_picker(small, tiny, clicks):
     picker, panel = live(small, file_of(tiny))
     picker.act(box=[5, 5, 0.5, 0.5])
+    panel.wait()
     assert "Drag a box" in str(panel.error) and "--" not in str(panel.error)
 
 

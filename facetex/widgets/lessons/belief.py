@@ -9,22 +9,15 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from facetex.database.database import Database
+import facetex as ft
 from facetex.inference.belief import energy
 from facetex.inference.costs import observation_costs
 from facetex.inference.normalisation import Normalisation, normalise
-from facetex.inference.selection import (
-    FULL_TABLES,
-    Selection,
-    pairwise_costs,
-    select_patches,
-    unary_costs,
-)
+from facetex.inference.selection import FULL_TABLES, pairwise_costs, select_patches, unary_costs
 from facetex.widgets import Chart, Click, Figure, Panel, Picture, controls, paint
 from facetex.widgets.lessons.database import example_name, patch_images
 from facetex.widgets.lessons.trial import Trial, trial_panel
-from facetex.widgets.paint import BLUE, GOLD, GREY, ORANGE
-from facetex.widgets.pictures import BACKDROP, INK, colour
+from facetex.widgets.pictures import BACKDROP, INK
 
 SHOWN, THUMBNAIL = 4, 92
 
@@ -47,13 +40,12 @@ class Problem:
         degraded = self.normalisation.apply(degraded)[..., :FULL_TABLES]
         return colours / unit, degraded / unit[:, None], counts
 
-    @cached_property
-    def prior(self) -> np.ndarray:
-        """What the package adds to eq. 11, so that a patch which no pixel shows avoids hair."""
-        count = self.pixels[1].shape[2]
-        whole = unary_costs([self.trial.view.observation], self.trial.others)[0][:, :count]
+    def unary(self, costs: Callable) -> np.ndarray:
+        """The ``costs``, and what the package adds so that unseen patches avoid hair. ``(M, K)``"""
+        whole = unary_costs([self.trial.view.observation], self.trial.others)[0]
         colours, degraded, _, counts = self.trial.evidence
-        return whole - observation_costs(colours, degraded, counts, self.normalisation)[:, :count]
+        prior = whole - observation_costs(colours, degraded, counts, self.normalisation)
+        return costs(*self.pixels) + prior[:, :FULL_TABLES]
 
     @cached_property
     def tables(self) -> np.ndarray:
@@ -70,44 +62,40 @@ class Problem:
 
     def stored_overlap(self, edge: int) -> np.ndarray:
         """The same, as they are stored."""
-        others = self.trial.others
-        rows = sparse.eye_array(others.model.mesh.sample_count, format="csr", dtype="f4")
-        return others.examples.project(rows[others.patches.overlaps[[edge]].indices])
+        examples, shared = self.trial.others.examples, self.trial.others.patches.overlaps[[edge]]
+        return examples.project(_picking(shared.indices, len(examples.stored)))
 
     @cached_property
-    def owners(self) -> np.ndarray:
-        """The patch at each pixel of the close-up; -1 off the head."""
-        raster, owner = self.trial.raster, self.trial.others.patches.owner
+    def surface(self) -> tuple[np.ndarray, np.ndarray]:
+        """At each pixel of the close-up, the patch (-1 off the head) and the light on the shape."""
+        fit, frame = self.trial.truth.fit, self.trial.frame
+        raster, owner = fit.raster(self.trial.mask.shape), self.trial.others.patches.owner
         corner = raster.triangles[raster.triangle, raster.weights.argmax(axis=2)]
-        return np.where(raster.mask, owner[corner], -1)[self.trial.frame]
+        light = raster.paint(paint.shaded(fit.normals, np.ones(3)))
+        return np.where(raster.mask, owner[corner], -1)[frame], light[frame]
 
     def face(self, labels: np.ndarray, title: str, blend: Any = None) -> Picture:
         """The face that one example for each patch makes."""
         others, colours = self.trial.others, self.normalisation
         blend = others.layout.averaging if blend is None else blend
-        texture = others.examples.mosaic(
-            blend, labels, colours.gain.T[labels], colours.offset.T[labels]
-        )
+        affine = colours.gain.T[labels], colours.offset.T[labels]
+        texture = others.examples.mosaic(blend, labels, *affine)
         return self.trial.picture(self.trial.wearing(texture.clip(0, 1)), title)
 
-    def sources(self, labels: np.ndarray) -> Picture:
+    def sources(self, labels: np.ndarray, title: str = "Sources") -> Picture:
         """One colour for each example."""
-        light = self.trial.raster.paint(paint.shaded(self.trial.truth.fit.normals, np.ones(3)))
-        image = paint.palette(labels)[self.owners] * light[self.trial.frame]
-        image[self.owners < 0] = colour(BACKDROP)
-        return Picture(image, "Sources", f"{len(np.unique(labels))} used, a colour each")
+        owners, light = self.surface
+        image = paint.tinted(paint.palette(labels)[owners] * light, owners < 0, BACKDROP, 1)
+        return Picture(image, title, f"{len(np.unique(labels))} used, a colour each")
 
 
-def greedy_panel(database: Database, costs: Callable, subject: Any, factor: float) -> Panel:
+def greedy_panel(database: ft.Database, costs: Callable, subject: Any, factor: float) -> Panel:
     """The face on which each patch takes the example that ``costs`` makes cheapest."""
     panel = _problem_panel(database, subject, factor)
-
-    @panel.tile
-    def greedy(trial: Trial, problem: Problem) -> list[Picture]:
-        labels = (costs(*problem.pixels) + problem.prior).argmin(axis=1)
-        chosen = [problem.face(labels, "The greedy choice"), problem.sources(labels)]
-        return [trial.truth_picture(), trial.input_picture(), *chosen]
-
+    panel.tile(lambda trial: trial.given(), "given")
+    panel.stage(lambda problem: problem.unary(costs).argmin(axis=1), "labels")
+    panel.tile(lambda problem, labels: problem.sources(labels), "sources")
+    panel.tile(lambda problem, labels: problem.face(labels, "The greedy choice"), "face")
     return panel
 
 
@@ -124,12 +112,14 @@ def small_graph_panel(propagate: Callable, unary: Any) -> Panel:
         axes = (chart := Chart(size=(400, 240), margins=(0, 0))).axes
         places = np.array([(0.0, 0.0), (1, 0.7), (2, 0)])
         for ends in edges:
-            axes.plot(*places[ends].T, c=GREY, lw=1 + 2 * alpha, zorder=0)
-        axes.scatter(*places.T, s=1100, c=[(BLUE, ORANGE)[one.argmin()] for one in beliefs])
+            axes.plot(*places[ends].T, c=paint.GREY, lw=1 + 2 * alpha, zorder=0)
+        inks = np.array([paint.BLUE, paint.ORANGE])[beliefs.argmin(axis=1)]
+        axes.scatter(*places.T, s=1100, c=inks)
+        centred = {"ha": "center", "va": "center"}
         for name, (x, y), costs, belief in zip("ABC", places, unary, beliefs, strict=True):
             text = "costs {:g}, {:g}\nbeliefs {:.3g}, {:.3g}".format(*costs, *belief.round(2))
-            axes.text(x, y, name, c="white", size=14, weight="bold", ha="center", va="center")
-            axes.text(x, y + (0.36 if y else -0.38), text, c=INK, size=9, ha="center", va="center")
+            axes.text(x, y, name, c="white", size=14, weight="bold", **centred)
+            axes.text(x, y + (0.36 if y else -0.38), text, c=INK, size=9, **centred)
         axes.set(xlim=(-0.6, 2.6), ylim=(-0.62, 1.25))
         axes.set_axis_off()
         return Picture(chart.image, "The graph", "blue: label 0; orange: label 1")
@@ -138,7 +128,7 @@ def small_graph_panel(propagate: Callable, unary: Any) -> Panel:
     def labellings(edges: np.ndarray, pairwise: np.ndarray, beliefs: np.ndarray) -> Picture:
         chart, found = Chart("Labels of A, B, C", "Energy", (400, 240)), tuple(beliefs.argmin(1))
         energies = {one: energy(unary, edges, pairwise, one) for one in product((0, 1), repeat=3)}
-        inks = [BLUE if labels == found else "#cbd2d9" for labels in energies]
+        inks = [paint.BLUE if labels == found else "#cbd2d9" for labels in energies]
         chart.axes.bar(["".join(map(str, one)) for one in energies], energies.values(), color=inks)
         note = f"least {min(energies.values()):g}; the beliefs choose {energies[found]:g}"
         return Picture(chart.image, "Every labelling, by brute force", note)
@@ -147,7 +137,7 @@ def small_graph_panel(propagate: Callable, unary: Any) -> Panel:
 
 
 def iterations_panel(
-    database: Database,
+    database: ft.Database,
     costs: Callable,
     propagate: Callable,
     subject: Any,
@@ -158,50 +148,54 @@ def iterations_panel(
     """The face, the energy and a clicked patch's beliefs after each iteration of ``propagate``."""
     player = controls.Player("Iteration", iterations, 0, iterations, 700)
     more = {"alpha": controls.alpha_slider(alpha), "iteration": player, "click": Click()}
-    panel = _problem_panel(database, subject, factor, columns=5, **more)
+    panel = _problem_panel(database, subject, factor, columns=6, **more)
+    edges = database.patches.edges
+    panel.stage(lambda problem: problem.unary(costs), "unary")
+    panel.stage(lambda problem, alpha: np.float32(alpha) * problem.tables, "pairwise")
+
+    @panel.tile
+    def first(problem: Problem, unary: np.ndarray, pairwise: np.ndarray) -> Picture:
+        *_, beliefs = propagate(unary, edges, pairwise, 1)
+        return problem.sources(beliefs.argmin(axis=1), "After one iteration")
 
     @panel.stage
-    def history(problem: Problem, alpha: float) -> list[tuple[np.ndarray, float]]:
+    def history(unary: np.ndarray, pairwise: np.ndarray) -> list[np.ndarray]:
         """Passing messages."""
-        unary = costs(*problem.pixels) + problem.prior
-        graph = unary, database.patches.edges, np.float32(alpha) * problem.tables
-        return [(one, energy(*graph, one.argmin(axis=1))) for one in propagate(*graph, iterations)]
+        return list(propagate(unary, edges, pairwise, iterations))
 
-    panel.stage(lambda history, iteration: history[iteration][0], "beliefs")
-    panel.stage(lambda problem, beliefs: problem.face(beliefs.argmin(axis=1), ""), "drawn")
+    @panel.stage
+    def energies(unary: np.ndarray, pairwise: np.ndarray, history: list) -> list[float]:
+        return [energy(unary, edges, pairwise, one.argmin(axis=1)) for one in history]
 
     @panel.stage
     def patch(problem: Problem, click: list[int]) -> int:
         if not click:
             return database.patches.owner[database.model.eyes[0]]
-        y, x = np.nonzero(problem.owners >= 0)
-        return problem.owners[y, x][np.hypot(x - click[0], y - click[1]).argmin()]
+        y, x = np.nonzero(problem.surface[0] >= 0)
+        return problem.surface[0][y, x][np.hypot(x - click[0], y - click[1]).argmin()]
+
+    panel.stage(lambda history, iteration: history[iteration], "beliefs")
+    panel.stage(lambda problem, beliefs: problem.face(beliefs.argmin(axis=1), ""), "drawn")
+    panel.tile(lambda problem, beliefs: problem.sources(beliefs.argmin(axis=1)), "sources")
 
     @panel.tile_on("click")
     def face(drawn: Picture, problem: Problem, patch: int) -> Picture:
-        marked = paint.tinted(drawn.image / 255, problem.owners == patch, GOLD, 0.3)
+        marked = paint.tinted(drawn.image / 255, problem.surface[0] == patch, paint.GOLD, 0.3)
         return Picture(marked, "Click a patch", drawn.note)
 
-    panel.tile(lambda problem, beliefs: problem.sources(beliefs.argmin(axis=1)), "sources")
-
     @panel.stage
-    def chart(history: list) -> Chart:
-        curve = Chart("Iteration", "Energy, in thousands", (220, 256))
-        curve.axes.plot([total / 1000 for _, total in history], ".-", c=BLUE)
-        curve.axes.set_ylim(0)
-        return curve
+    def chart(energies: list[float]) -> Chart:
+        curve = Chart("Iteration", "Energy, in thousands", (200, 233))
+        return curve.plot(range(len(energies)), np.divide(energies, 1000), ".-")
 
     @panel.tile
-    def progress(history: list, chart: Chart, iteration: int) -> Picture:
-        (before, _), (now, total) = history[max(iteration - 1, 0)], history[iteration]
-        changed = (before.argmin(axis=1) != now.argmin(axis=1)).sum()
-        return Picture(
-            chart.marked(iteration, total / 1000), "Energy", f"{changed} patches changed"
-        )
+    def progress(history: list, beliefs: np.ndarray, chart: Chart, iteration: int) -> Picture:
+        changed = history[max(iteration - 1, 0)].argmin(axis=1) != beliefs.argmin(axis=1)
+        return Picture(chart.marked(iteration), "Energy", f"{changed.sum()} patches changed")
 
     @panel.tile
-    def ranking(others: Database, problem: Problem, history: Any, beliefs: Any, patch: int) -> Any:
-        rows, colours = (history[0][0][patch], beliefs[patch]), problem.normalisation
+    def ranking(others: Any, problem: Problem, unary: Any, beliefs: Any, patch: int) -> Picture:
+        rows, colours = (unary[patch], beliefs[patch]), problem.normalisation
         labels = np.concatenate([np.argsort(row, kind="stable")[:SHOWN] for row in rows])
         gain, offset = (part.T[labels, None, None] for part in (colours.gain, colours.offset))
         plain = patch_images(others, patch, THUMBNAIL, labels)
@@ -216,46 +210,49 @@ def iterations_panel(
         return Picture(sheet, title, "above: best by its own pixels; below: by its beliefs", 2)
 
     @panel.stage
-    def metrics(history: list) -> dict[str, Any]:
-        (_, greedy), (beliefs, total) = history[0], history[-1]
-        used = len(np.unique(beliefs.argmin(axis=1)))
-        return {"energy": total, "greedy_energy": greedy, "examples_used": used}
+    def metrics(history: list, energies: list[float]) -> dict[str, Any]:
+        used = len(np.unique(history[-1].argmin(axis=1)))
+        return {"energy": energies[-1], "greedy_energy": energies[0], "examples_used": used}
 
     return panel
 
 
 def alpha_panel(
-    database: Database, subject: Any, factor: float, alpha: float, symmetry: float
+    database: ft.Database, subject: Any, factor: float, alpha: float, symmetry: float
 ) -> Panel:
     """The package's solver at any α."""
     panel = _problem_panel(
         database,
         subject,
         factor,
-        columns=3,
         alpha=controls.alpha_slider(alpha),
         symmetry=controls.steps("Symmetry", symmetry, (0, 0.01, 0.1, 1, 10), high=1e6),
         average=controls.switch("Average in overlaps", True),
     )
+    patches = database.patches
+    cells = database.model.mesh.upsampling @ _picking(patches.owner, len(patches.centres))
 
     @panel.stage
-    def selection(trial: Trial, alpha: float, symmetry: float) -> Selection:
+    def labels(trial: Trial, alpha: float, symmetry: float) -> np.ndarray:
         """Passing messages."""
-        return select_patches(
-            [trial.view.observation], trial.others, alpha=alpha, symmetry=symmetry
-        )
+        seen = [trial.view.observation]
+        return select_patches(seen, trial.others, alpha=alpha, symmetry=symmetry).labels()
+
+    panel.tile(lambda trial: trial.given(), "given")
+    panel.tile(lambda problem, labels: problem.sources(labels), "sources")
 
     @panel.tile
-    def pictures(problem: Problem, selection: Selection, average: bool) -> list[Picture]:
-        labels, cells = selection.labels(), sparse.eye_array(len(selection.unary), format="csr")
-        blend = None if average else database.model.mesh.upsampling @ cells[database.patches.owner]
-        face = problem.face(labels, "The paper method", blend)
-        return [problem.trial.truth_picture(), face, problem.sources(labels)]
+    def face(problem: Problem, labels: np.ndarray, average: bool) -> Picture:
+        return problem.face(labels, "The paper method", None if average else cells)
 
     return panel
 
 
-def _problem_panel(database: Database, subject: Any, factor: float, **more: Any) -> Panel:
+def _picking(indices: np.ndarray, count: int) -> sparse.csr_array:
+    return sparse.eye_array(count, format="csr", dtype="f4")[indices]
+
+
+def _problem_panel(database: ft.Database, subject: Any, factor: float, **more: Any) -> Panel:
     panel = trial_panel(database, subject, factor, **more)
     panel.stage(Problem, "problem")
     return panel

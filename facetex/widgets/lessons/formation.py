@@ -1,24 +1,21 @@
 """Notebook 03: how a textured head becomes a few pixels (section 4.1)."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from typing import Any
 
+import cv2
 import numpy as np
 
-from facetex.database.database import Database
+import facetex as ft
 from facetex.datasets.portraits import FACE_WIDTH
-from facetex.head.fit import Fit
 from facetex.head.view import View
 from facetex.imaging import lighting
 from facetex.imaging.camera import Camera, rotation_matrix
 from facetex.imaging.formation import Observation
-from facetex.imaging.raster import Raster
-from facetex.imaging.resample import degrade
-from facetex.widgets import Click, Head, Panel, Picture, controls, paint
-from facetex.widgets.paint import GOLD, GREEN, GREY, ORANGE
-from facetex.widgets.pictures import colour
+from facetex.widgets import Click, Panel, Picture, controls, paint
+from facetex.widgets.lessons.trial import subject_panel
+from facetex.widgets.paint import GOLD, GREEN, GREY, ORANGE, colour
 
 SHAPE = 384, 320
 CENTRE = np.array(SHAPE[::-1]) / 2
@@ -26,75 +23,31 @@ WALL = "#7fb2d9"
 """The backdrop is unlike any skin, so that it is plain where it leaks into a texture."""
 
 
-@dataclass(frozen=True, eq=False)
-class Scene:
-    """A subject's stored shape, turned by ``yaw`` in a frame of `SHAPE`."""
-
-    shaped: Fit
-    yaw: float
-
-    @cached_property
-    def fit(self) -> Fit:
-        """The exact fit on the sharp image."""
-        turn = rotation_matrix(self.yaw)
-        camera = Camera(FACE_WIDTH / self.shaped.model.width, np.zeros(2), turn)
-        centre = camera.project(np.array([[0.0, -0.5, 4.0]]))[0, :2]
-        return replace(self.shaped, camera=camera.cropped(*(centre - CENTRE)))
-
-    @cached_property
-    def raster(self) -> Raster:
-        """The head on the sharp grid, in terms of samples."""
-        return self.fit.raster(SHAPE).finer(self.fit.model.mesh)
-
-    def image(self, texture: np.ndarray) -> np.ndarray:
-        """The sharp picture of a texture."""
-        return np.where(self.raster.mask[..., None], self.raster.paint(texture), colour(WALL))
-
-    def view(self, image: np.ndarray, factor: float, noise: float = 0) -> View:
-        """That picture as a poor camera records it."""
-        small = degrade(image, factor, noise=noise)
-        return View(small, self.fit.scaled(1 / factor), np.ones(small.shape[:2], bool))
+def photographed(fit: ft.Fit, texture: np.ndarray) -> np.ndarray:
+    """The sharp picture of a texture on a head, before the wall."""
+    return paint.drawn(fit, SHAPE, texture, colour(WALL))
 
 
-def lamp_shading(fit: Fit) -> np.ndarray:
-    """Per vertex, the light from a lamp on the left, with its shadows."""
+def lamp_shading(fit: ft.Fit) -> np.ndarray:
+    """Per vertex, the light from a lamp on the left, with its shadows; 1 is the even light."""
     toward, mesh = rotation_matrix(-55, 15)[:, 2], replace(fit.model.mesh, vertices=fit.vertices)
     facing = (fit.normals @ toward.astype(np.float32)).clip(0)
-    return facing * lighting.lamp_visibility(mesh, fit.normals, toward)
+    return 1.25 * facing * lighting.lamp_visibility(mesh, fit.normals, toward)
 
 
 def lamp_lit(colours: np.ndarray, shading: np.ndarray, share: float) -> np.ndarray:
     """sRGB colours when a lamp that gives this ``shading`` replaces a share of the even light."""
-    return (colours * (1 - share + 1.25 * share * shading) ** np.float32(1 / 2.2)).clip(0, 1)
+    return (colours * (1 - share + share * shading) ** np.float32(1 / 2.2)).clip(0, 1)
 
 
 def formation_panel(
-    database: Database,
-    form: Callable,
-    subject: str | int | None,
-    yaw: float,
-    factor: float,
-    noise: float,
-    lamp: float,
+    database: ft.Database, form: Callable, subject: Any, yaw: float, factor: float, **camera: float
 ) -> Panel:
     """A scene, its few pixels, the vertices in a clicked one, and the image that ``form`` makes."""
-    mesh, count = database.model.mesh, len(database.model.mirror)
-    panel = scene_panel(
-        database,
-        subject,
-        yaw,
-        factor,
-        columns=4,
-        noise=controls.slider("Noise", noise, 0, 40),
-        lamp=controls.slider("Lamp", lamp, 0, 0.95, 0.05),
-        click=Click(),
-    )
-    panel.stage(lambda shaped: mesh.to_samples(lamp_shading(shaped))[:, None], "shading")
-    panel.stage(lambda texture, shading, lamp: lamp_lit(texture, shading, lamp), "lit")
-    panel.stage(lambda scene, lit: scene.image(lit), "sharp")
-    panel.stage(lambda scene, sharp, factor, noise: scene.view(sharp, factor, noise), "view")
-    panel.stage(lambda view: view.pooled.without_border(), "inner")
-    panel.stage(lambda scene: scene.fit.raster(SHAPE).matrix(count).sum(axis=0), "areas")
+    noise = controls.slider("Noise", camera["noise"], 0, 40)
+    lamp, count = controls.slider("Lamp", camera["lamp"], 0, 0.95, 0.05), len(database.model.mirror)
+    panel = scene_panel(database, subject, yaw, factor, 4, noise=noise, lamp=lamp, click=Click())
+    panel.stage(lambda fit: fit.raster(SHAPE).matrix(count).sum(axis=0), "areas")
     panel.tile(lambda sharp: Picture(sharp, "The scene", "a texture on a posed head"), "posed")
 
     @panel.stage
@@ -104,7 +57,8 @@ def formation_panel(
 
     @panel.tile_on("click")
     def pixels(view: View, pixel: np.ndarray, factor: float) -> Picture:
-        image = paint.outlined(paint.blocks(view.image, factor), pixel * factor, factor)
+        image, corners = paint.blocks(view.image, factor), np.array([pixel, pixel + 1]) * factor
+        cv2.rectangle(image, *corners.astype(int).tolist(), colour(GOLD).tolist(), 2)
         return Picture(image, "The photo (click a pixel)", f"a face {view.fit.width:.3g} px wide")
 
     @panel.stage
@@ -126,21 +80,16 @@ def formation_panel(
     @panel.tile
     def footprint(view: View, pixel: np.ndarray, lit: np.ndarray, areas: Any) -> Picture:
         inside = (np.rint(view.fit.points[:, :2]) == pixel).all(axis=1) & (areas > 0)
-        head = Head(mesh, paint.tinted(lit[:count], inside, GOLD, 0.85), view.fit.vertices, 0)
+        head = paint.head(view.fit, paint.tinted(lit[:count], inside, GOLD, 0.85), 0)
         return Picture(head, "The vertices in that pixel", f"{inside.sum():,}; drag to turn")
 
     return panel
 
 
-def visibility_panel(
-    database: Database, subject: str | int | None = None, yaw: float = 25, factor: float = 16
-) -> Panel:
+def visibility_panel(database: ft.Database, subject: Any, yaw: float, factor: float) -> Panel:
     """Which pixels and vertices count, and what the outline's pixels would do to a texture."""
-    mesh, count = database.model.mesh, len(database.model.mirror)
-    exclude = controls.switch("Exclude the border", True)
+    exclude, count = controls.switch("Exclude the border", True), len(database.model.mirror)
     panel = scene_panel(database, subject, yaw, factor, exclude=exclude)
-    panel.stage(lambda scene, texture, factor: scene.view(scene.image(texture), factor), "view")
-    panel.stage(lambda view: view.pooled.without_border(), "inner")
 
     @panel.tile
     def pixels(view: View, inner: Observation, factor: float) -> Picture:
@@ -151,31 +100,53 @@ def visibility_panel(
         return Picture(paint.blocks(image, factor), "Pixels", note)
 
     @panel.tile
-    def vertices(view: View, inner: Observation, shaped: Fit) -> Picture:
+    def vertices(view: View, inner: Observation, shaped: ft.Fit) -> Picture:
         touched, used = (one.shares(count).sum(axis=0) > 0 for one in (view.pooled, inner))
         colours = paint.tinted(paint.tinted(paint.CLAY, touched & ~used, ORANGE), used, GREEN)
-        head = Head(mesh, paint.shaded(shaped.normals, colours), shaped.vertices, 0)
+        head = paint.head(shaped, paint.shaded(shaped.normals, colours), 0)
         return Picture(head, "Vertices", f"{used.mean():.0%} observed; grey is hidden")
 
     @panel.tile
-    def sampled(view: View, inner: Observation, exclude: bool, shaped: Fit) -> Picture:
+    def sampled(view: View, inner: Observation, exclude: bool, shaped: ft.Fit) -> Picture:
         shares = (seen := inner if exclude else view.pooled).shares(count)
         colours = paint.tinted(shares.T @ seen.colours, shares.sum(axis=0) == 0, GREY, 1)
         note = "each vertex takes its pixel's colour"
-        return Picture(Head(mesh, colours, shaped.vertices, 0), "The observed texture", note)
+        return Picture(paint.head(shaped, colours, 0), "The observed texture", note)
 
     return panel
 
 
-def scene_panel(database: Database, subject: Any, yaw: float, factor: float, **more: Any) -> Panel:
-    """A panel with a subject's ``texture``, ``shaped`` head and ``scene``."""
-    menu, turn = controls.subject_menu(database, subject), controls.slider("Yaw", yaw, -90, 90, 5)
-    panel = Panel(subject=menu, yaw=turn, factor=controls.factor_slider(factor), **more)
+def scene_panel(
+    database: ft.Database, subject: Any, yaw: float, factor: float, columns: int = 3, **more: Any
+) -> Panel:
+    """A panel with a subject's head, posed as ``fit``, its ``sharp`` picture, the poor camera's
+    ``view`` of it, and that view's ``inner`` pixels. ``more`` may hold a lamp and noise."""
+    turn, model = controls.slider("Yaw", yaw, -90, 90, 5), database.model
+    more = {"yaw": turn, "factor": controls.factor_slider(factor)} | more
+    panel = subject_panel(database, subject, columns, **more)
+    for name in {"lamp", "noise"} - more.keys():
+        panel.stage(lambda: 0, name)
+
+    @panel.stage
+    def shaped(subject: str) -> ft.Fit:
+        stored = next(iter(database.fits(subject).values()))
+        return ft.Fit.of(model, stored.camera, stored.identity, stored.expression)
+
+    @panel.stage
+    def fit(shaped: ft.Fit, yaw: float) -> ft.Fit:
+        camera = Camera(FACE_WIDTH / model.width, np.zeros(2), rotation_matrix(yaw))
+        centre = camera.project(np.array([[0.0, -0.5, 4.0]]))[0, :2]
+        return shaped.seen_by(camera.cropped(*(centre - CENTRE)))
+
     panel.stage(lambda subject: database.examples.texture(database.label(subject)), "texture")
-    panel.stage(lambda subject: next(iter(database.fits(subject).values())), "stored")
-    panel.stage(
-        lambda stored: Fit.of(stored.model, stored.camera, stored.identity, stored.expression),
-        "shaped",
-    )
-    panel.stage(Scene, "scene")
+    panel.stage(lambda shaped: model.mesh.to_samples(lamp_shading(shaped))[:, None], "shading")
+    panel.stage(lambda texture, shading, lamp: lamp_lit(texture, shading, lamp), "lit")
+    panel.stage(lambda fit, lit: photographed(fit, lit), "sharp")
+
+    @panel.stage
+    def view(sharp: np.ndarray, fit: ft.Fit, factor: float, noise: float) -> View:
+        small = ft.degrade(sharp, factor, noise=noise)
+        return View(small, fit.scaled(1 / factor), np.ones(small.shape[:2], bool))
+
+    panel.stage(lambda view: view.pooled.without_border(), "inner")
     return panel

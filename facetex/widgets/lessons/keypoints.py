@@ -7,28 +7,18 @@ from typing import Any
 import cv2
 import numpy as np
 
-from facetex.database.database import Database
-from facetex.datasets.portraits import portrait
-from facetex.evaluation import keypoints as protocol
-from facetex.evaluation.keypoints import CASES, Trial, damage
+import facetex as ft
+from facetex.evaluation.keypoints import CASES, NEAR, Trial, damage
 from facetex.evaluation.protocol import split
 from facetex.imaging.resample import enlarge
-from facetex.io.files import PathLike
+from facetex.imaging.similarity import Similarity
 from facetex.io.images import read_photo
 from facetex.keypoints import paper
 from facetex.keypoints.bank import Bank
 from facetex.keypoints.linear import LinearModel
 from facetex.keypoints.matching import FARTHEST, Matches, match
-from facetex.keypoints.model import MorphableModel
 from facetex.keypoints.store import load_bank
-from facetex.keypoints.warp import (
-    FRAME,
-    SIZE,
-    Similarity,
-    backward,
-    selection,
-)
-from facetex.tasks.restore import restore
+from facetex.keypoints.warp import FRAME, SIZE, backward, selection
 from facetex.widgets import Click, Download, Panel, PhotoPicker, Picture, controls
 from facetex.widgets.choice import Choice
 from facetex.widgets.paint import BLUE, GOLD, GREEN, ORANGE, close_up, dotted
@@ -42,13 +32,13 @@ STOPS = (1, 3, 10, 30, 100, 300, 1000)
 class Lesson:
     """A database split as in the protocol: a ``bank`` from some subjects, trials on the others."""
 
-    def __init__(self, database: Database, subject: str | int | None, examples: int) -> None:
+    def __init__(self, database: ft.Database, subject: Any, examples: int) -> None:
         self.database, self.subject = database, controls.subject_name(database, subject)
         training = [name for name in split(database)[0] if name != self.subject]
         self.training = database.only(*training)
         self.unseen = [name for name in database.subjects if name not in training]
         self.bank = load_bank(self.training, examples)
-        self.model = self.bank.model
+        self.model, self.mean = self.bank.model, self.bank.model.grey.mean.reshape(FRAME)
 
     def panel(self, columns: int, **others: Any) -> Panel:
         """A panel with a menu of the unseen subjects, and the chosen one's ``trial``."""
@@ -70,7 +60,7 @@ def indirect_panel(lesson: Lesson) -> Panel:
         used = matches.kept & _counted(bank, partners, matches.keypoints)
         starts, chosen = matches.keypoints[used], partners[used]
         via, ends = bank.points[chosen] + (SIZE, 0), bank.lookup[chosen] + (2 * SIZE, 0)
-        faces = trial.image[..., 0], model.example(example - 1, bank.seed)[0], _mean(model)
+        faces = trial.image[..., 0], model.example(example - 1, bank.seed)[0], lesson.mean
         sheet = _sheet(np.hstack(faces))
         for points, others, ink in ((starts, via, GOLD), (via, ends, BLUE)):
             lines = np.rint(ZOOM * np.stack([points, others], axis=1)).astype(np.int32)
@@ -99,7 +89,7 @@ def votes_panel(lesson: Lesson, vote: Callable) -> Panel:
     def votes(ballots: list[np.ndarray], rank: int) -> Picture:
         places = sorted(ballots, key=lambda places: -vote(places)[2])[:rank][-1]
         winner, count, rival = vote(places)
-        sheet = _dotted(_dotted(_sheet(_mean(lesson.model)), places, BLUE, 1), winner, GOLD)
+        sheet = _dotted(_dotted(_sheet(lesson.mean), places, BLUE, 1), winner, GOLD)
         note = f"{len(places)} votes: {count} for the yellow place, {rival} for a rival"
         return Picture(sheet, "One keypoint's votes", note)
 
@@ -119,7 +109,7 @@ def reconstruction_panel(
     lesson: Lesson, complete: Callable, noise: int, box: int, kappa: float, patch: int
 ) -> Panel:
     """Steps 1 to 6, with ``complete``, on a face that the reader damages (Fig. 3)."""
-    model, count = lesson.model, len(lesson.bank)
+    model, bank, count = lesson.model, lesson.bank, len(lesson.bank)
     panel = lesson.panel(
         5,
         noise=controls.slider("Noise σ", noise, 0, 60),
@@ -140,9 +130,7 @@ def reconstruction_panel(
         centre = np.divide(click, ZOOM) if click else trial.place("eye")
         return damage(trial.image, noise=noise, box=box, centre=centre, textured=textured)[0]
 
-    panel.stage(
-        lambda image, examples: match(image[..., 0], lesson.bank.first(examples)), "matches"
-    )
+    panel.stage(lambda image, examples: match(image[..., 0], bank.first(examples)), "matches")
 
     @panel.tile_on("click")
     def given(trial: Trial, image: np.ndarray, matches: Matches) -> Picture:
@@ -150,6 +138,7 @@ def reconstruction_panel(
 
     @panel.stage
     def built(image: np.ndarray, matches: Matches, kappa: float, patch: int) -> tuple:
+        """Completing the shape and the texture."""
         matches.require_enough()
         (points, targets), chosen = matches.pairs, selection(matches.pairs[1])
         placed = Similarity.between(chosen @ model.shape.mean, points)
@@ -159,7 +148,12 @@ def reconstruction_panel(
         texture = completed(model.grey, np.flatnonzero(known), observed[known], paper.TEXTURE_KAPPA)
         texture = texture.reshape(observed.shape)
         result = paper.overlaid(image, model, shape, texture)[0]
-        return shape, texture, result, _masked(observed[..., 0], known)
+        return (
+            shape,
+            texture,
+            result,
+            np.where(known, observed[..., 0], 0.75 + observed[..., 0] / 4),
+        )
 
     @panel.stage
     def metrics(trial: Trial, matches: Matches, built: tuple) -> dict[str, Any]:
@@ -183,24 +177,29 @@ def reconstruction_panel(
     return panel
 
 
-def photo_panel(lesson: Lesson, photo: PathLike | None = None) -> Panel:
+def photo_panel(lesson: Lesson, photo: Any) -> Panel:
     """Both methods of `restore` on a user's photo, or on a subject's with paint on it."""
-    truth = portrait(lesson.database, lesson.subject)
+    truth = ft.portrait(lesson.database, lesson.subject)
     painted = truth.image.copy()
     painted[165:215, 125:180] = 0.1, 0.3, 0.8
     sample = Choice(read_photo(painted, name=truth.subject), lesson.training, base=truth.fit)
     panel = PhotoPicker(photo, lesson.training, samples=[sample]).panel()
 
-    def restored(chosen: Any, method: str) -> Any:
-        options: dict = {"examples": len(lesson.bank)} if method == "paper" else {}
-        return restore(chosen.photo, chosen.database, method=method, fit=chosen.fit, **options)
+    @panel.tile
+    def published(chosen: Any) -> Picture:
+        """Matching and completing."""
+        options: dict = {"method": "paper", "fit": chosen.fit, "examples": len(lesson.bank)}
+        return shown(ft.restore(chosen.photo, chosen.database, **options), chosen, "As published")
 
-    def shown(chosen: Any, face: Any, title: str) -> Picture:
+    @panel.stage
+    def face(chosen: Any) -> ft.Face:
+        """Finding and filling the damage."""
+        return ft.restore(chosen.photo, chosen.database, fit=chosen.fit)
+
+    def shown(face: ft.Face, chosen: Any, title: str = "The default method") -> Picture:
         return Picture(face.image[close_up(chosen.fit, face.image.shape)], title)
 
-    panel.stage(lambda chosen: restored(chosen, "default"), "face")
-    panel.tile(lambda chosen: shown(chosen, restored(chosen, "paper"), "As published"), "published")
-    panel.tile(lambda chosen, face: shown(chosen, face, "The default method"), "default")
+    panel.tile(shown, needs=("face", "chosen"))
     Download(panel, "Download the default's", "restored.png", lambda path: panel["face"].save(path))
     return panel
 
@@ -210,18 +209,10 @@ def _counted(bank: Bank, partners: np.ndarray, points: np.ndarray) -> np.ndarray
     return (partners >= 0) & (np.linalg.norm(bank.lookup[partners] - points, axis=1) <= FARTHEST)
 
 
-def _mean(model: MorphableModel) -> np.ndarray:
-    return model.grey.mean.reshape(FRAME)
-
-
 def _matched(trial: Trial, image: np.ndarray, matches: Matches, title: str) -> Picture:
     points, correct = matches.pairs[0], trial.correct(matches)
     sheet = _dotted(_dotted(_sheet(image), points[~correct], ORANGE), points[correct], GREEN)
-    return Picture(sheet, title, f"{correct.sum()} of {len(matches)} within {protocol.NEAR} px")
-
-
-def _masked(grey: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    return np.where(mask, grey, 0.75 + grey / 4)
+    return Picture(sheet, title, f"{correct.sum()} of {len(matches)} within {NEAR} px")
 
 
 def _sheet(grey: np.ndarray) -> np.ndarray:

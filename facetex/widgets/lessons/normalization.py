@@ -2,22 +2,29 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from facetex.database.database import Database
+import facetex as ft
 from facetex.imaging.resample import shrink
 from facetex.inference.costs import observation_costs
 from facetex.inference.normalisation import Normalisation
 from facetex.inference.selection import CANDIDATES, FULL_TABLES, Selection, choose
-from facetex.widgets import Panel, Picture, controls
+from facetex.widgets import Panel, Picture, controls, paint
 from facetex.widgets.lessons.formation import lamp_lit, lamp_shading
 from facetex.widgets.lessons.trial import Trial, trial_panel
 
+VARIANTS = ("basic", "normalised")
+INVARIANCE = (
+    "Patches that choose the same example as in the untouched photo: "
+    "{:.0%} basic, {:.0%} normalised."
+)
+
 
 def camera_panel(
-    database: Database, normalise: Callable, subject: Any, factor: float, **camera: float
+    database: ft.Database, normalise: Callable, subject: Any, factor: float, **camera: float
 ) -> Panel:
     """The basic variant and the one that ``normalise`` makes, under another camera and light."""
     panel = trial_panel(
@@ -31,62 +38,57 @@ def camera_panel(
         lamp=controls.slider("Side lamp", camera["lamp"], 0, 0.95, 0.05),
     )
 
-    def selected(trial: Trial, image: np.ndarray, alpha: float) -> list[Selection]:
-        """Both variants, on pixels that are not rounded, which would hide the exact invariance."""
-        _, degraded, weights, counts = trial.evidence
-        x, y = (trial.view.observation.pixels + trial.view.origin).T
-        colours, others = shrink(image, trial.factor)[y, x], trial.others
-        parts = (np.asarray(part, "f4") for part in normalise(colours, degraded, weights))
-        most = CANDIDATES if len(database) > FULL_TABLES else None
-        return [
-            choose(
-                others, observation_costs(colours, degraded, counts, one), [one], alpha, 10, 0, most
-            )
-            for one in (Normalisation.none(len(others)), Normalisation(*parts))
-        ]
-
-    panel.stage(lambda trial: trial.raster.paint(lamp_shading(trial.truth.fit))[..., None], "shade")
+    @panel.stage
+    def shade(truth: Any) -> np.ndarray:
+        return paint.drawn(truth.fit, truth.image.shape, lamp_shading(truth.fit), 1)
 
     @panel.stage
-    def scene(
-        trial: Trial, shade: Any, lamp: float, gain: float, offset: float, warmth: float
-    ) -> Any:
-        lit = lamp_lit(trial.truth.image, shade, lamp * trial.raster.mask[..., None])
+    def lit(truth: Any, shade: Any, lamp: float, gain: float, offset: float, warmth: float) -> Any:
         gains = gain * np.array([1 + warmth, 1, 1 - warmth])
-        image = (lit * gains + offset).clip(0, 1).astype(np.float32)
-        return replace(trial, truth=replace(trial.truth, image=image))
+        image = lamp_lit(truth.image, shade, lamp) * gains + offset
+        return replace(truth, image=image.clip(0, 1).astype(np.float32))
+
+    panel.stage(lambda trial, lit: replace(trial, truth=lit), "scene")
 
     @panel.tile
     def given(scene: Trial) -> list[Picture]:
         clipped = np.isin(scene.truth.image[scene.mask], (0, 1)).any(axis=1).mean()
-        note = f"{clipped:.0%} of the face is clipped"
-        return [Picture(scene.truth.image[scene.frame], "Truth", note), scene.input_picture()]
+        truth, small = scene.given()
+        return [replace(truth, note=f"{clipped:.0%} of the face is clipped"), small]
 
-    @panel.stage
-    def selections(trial: Trial, scene: Trial, alpha: float) -> list[Selection]:
+    def selected(name: str, trial: Trial, photo: Any, alpha: float) -> Selection:
         """Selecting patches."""
-        return selected(trial, scene.truth.image, alpha)
+        _, degraded, weights, counts = trial.evidence
+        x, y = (trial.view.observation.pixels + trial.view.origin).T
+        colours = shrink(photo.image, trial.factor)[y, x]  # Rounding would hide the invariance.
+        camera = Normalisation.none(len(trial.others))
+        if name == "normalised":
+            camera = Normalisation(*map(np.float32, normalise(colours, degraded, weights)))
+        costs = observation_costs(colours, degraded, counts, camera)
+        most = CANDIDATES if len(database) > FULL_TABLES else None
+        return choose(trial.others, costs, [camera], alpha, 10, 0, most)
 
-    panel.stage(lambda trial, alpha: selected(trial, trial.truth.image, alpha), "usual")
-    panel.stage(
-        lambda scene, selections: [scene.wearing(s.texture()) for s in selections], "images"
-    )
+    def shown(title: str, scene: Trial, chosen: Selection) -> Picture:
+        return scene.picture(scene.wearing(chosen.texture()), title)
 
-    @panel.tile
-    def results(scene: Trial, images: list[np.ndarray]) -> list[Picture]:
-        return list(map(scene.picture, images, ("Basic", "Normalised")))
+    for name in VARIANTS:
+        panel.stage(partial(selected, name), name, ("trial", "lit", "alpha"))
+        panel.tile(partial(shown, name.capitalize()), f"{name} picture", ("scene", name))
 
     @panel.stage
-    def metrics(scene: Trial, images: list, selections: list, usual: list) -> dict[str, Any]:
-        same = [(a.labels() == b.labels()).mean() for a, b in zip(selections, usual, strict=True)]
+    def usual(trial: Trial, truth: Any, alpha: float) -> list[np.ndarray]:
+        """Selecting patches for the untouched photo."""
+        return [selected(name, trial, truth, alpha).labels() for name in VARIANTS]
+
+    @panel.stage
+    def same(usual: list[np.ndarray], basic: Selection, normalised: Selection) -> np.ndarray:
+        return np.equal(usual, [basic.labels(), normalised.labels()]).mean(axis=1)
+
+    @panel.stage
+    def metrics(scene: Trial, same: np.ndarray, basic: Any, normalised: Any) -> dict[str, Any]:
+        errors = [scene.error(scene.wearing(one.texture())) for one in (basic, normalised)]
         names = ("basic_rms", "normalised_rms", "basic_unchanged", "normalised_unchanged")
-        return dict(zip(names, [*map(scene.error, images), *same], strict=True))
+        return dict(zip(names, [*errors, *same], strict=True))
 
-    @panel.note
-    def invariance(metrics: dict[str, Any]) -> str:
-        return (
-            "Patches that choose the same example as in the untouched photo: "
-            "{basic_unchanged:.0%} basic, {normalised_unchanged:.0%} normalised.".format(**metrics)
-        )
-
+    panel.note(lambda same: INVARIANCE.format(*same))
     return panel

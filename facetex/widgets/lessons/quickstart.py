@@ -1,18 +1,12 @@
 """Notebook 00: from a user's photo to a sharp face and a 3D head."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from facetex.database.database import Database
-from facetex.imaging.resample import degrade
-from facetex.inference.estimators import ESTIMATORS
+import facetex as ft
 from facetex.inference.posterior import DETAIL
-from facetex.io.files import PathLike
 from facetex.io.images import read_photo
-from facetex.tasks.result import Face
-from facetex.tasks.super_resolve import super_resolve
 from facetex.widgets import Download, Panel, PhotoPicker, Picture, controls, paint
 from facetex.widgets.choice import Choice, box_around
 from facetex.widgets.display import face_pictures
@@ -27,8 +21,8 @@ BESIDE = ("the head", "the fit", "another plausible face")
 
 
 def photo_panel(
-    database: Database,
-    photo: PathLike | None = None,
+    database: ft.Database,
+    photo: Any = None,
     *,
     landmarks: Any = None,
     face: int = 1,
@@ -40,15 +34,17 @@ def photo_panel(
     controls.slider("Face", face, 1, MOST_FACES)  # These refuse bad values.
     controls.steps("Scale", 1 if scale is None else scale, SCALES, high=256)
     scales = {"automatic": 0} | {f"{one:g}×": one for one in sorted({*SCALES, scale or 1})}
-    where = (
-        {"landmarks": landmarks} if landmarks is not None else {"face": face} if face > 1 else {}
-    )
-    panel = PhotoPicker(photo, database, samples=[_sample(database)], **where).panel(
+    where = {"face": face} if face > 1 else {}
+    where = where if landmarks is None else {"landmarks": landmarks}
+    image, box = public_portrait(PORTRAITS[0])
+    small = read_photo(ft.degrade(image, SAMPLE_FACTOR), name=PORTRAITS[0])
+    sample = Choice(small, database, {"box": box / SAMPLE_FACTOR})
+    panel = PhotoPicker(photo, database, samples=[sample], **where).panel(
         columns=4,
         zoom=controls.switch("Crop to it", True),
         width=controls.choice("Shrink it to", 0, WIDTHS),
         scale=controls.choice("Scale", scale or 0, scales),
-        method=controls.choice("Method", method, [*ESTIMATORS, "network"]),
+        method=controls.choice("Method", method, [*ft.ESTIMATORS, "network"]),
         detail=controls.slider("Detail", DETAIL if detail is None else detail, 0, 1, 0.05),
         beside=controls.choice("Also show", BESIDE[0], BESIDE, menu=True),
     )
@@ -68,26 +64,26 @@ def photo_panel(
         return scale or max(1, int(min(GOAL_WIDTH / placed.fit.width + 0.5, room)))
 
     @panel.stage
-    def solved(placed: Any, times: float, method: str) -> Face:
+    def solved(placed: Any, times: float, method: str) -> ft.Face:
         """Rebuilding the face."""
         panel.controls["detail"].disabled = method != "default"
         where = {"landmarks": placed.fit.landmarks} if method == "network" else {"fit": placed.fit}
-        return super_resolve(placed.photo, placed.database, scale=times, method=method, **where)
+        return ft.super_resolve(placed.photo, database, scale=times, method=method, **where)
 
-    @partial(panel.stage, name="face")
-    def detailed(solved: Face, detail: float) -> Face:
+    def detailed(solved: ft.Face, detail: float) -> ft.Face:
         as_solved = solved.method != "default" or detail == DETAIL
         return solved if as_solved else solved.with_detail(detail)
 
-    panel.stage(face_pictures, "pictures", ("face",))
+    @panel.stage
+    def frame(placed: Any, times: float, solved: ft.Face) -> tuple[slice, slice]:
+        return paint.close_up(placed.fit.scaled(times), solved.image.shape)
+
+    panel.stage(detailed, "face")
+    panel.stage(lambda face: face_pictures(face), "pictures")
     panel.tile(lambda pictures: pictures[0], "result")
-    panel.stage(
-        lambda placed, times, solved: paint.close_up(placed.fit.scaled(times), solved.image.shape),
-        "frame",
-    )
 
     @panel.tile
-    def confidence(solved: Face, frame: tuple) -> list[Picture]:
+    def confidence(solved: ft.Face, frame: tuple) -> list[Picture]:
         """Working out how sure it is."""
         if solved.method.startswith("paper"):
             return []
@@ -95,9 +91,7 @@ def photo_panel(
         return [Picture(image, "Confidence", "of being within 8 grey levels")]
 
     @panel.tile
-    def extra(
-        beside: str, placed: Any, solved: Face, pictures: list, frame: tuple
-    ) -> list[Picture]:
+    def extra(beside: str, placed: Any, solved: ft.Face, pictures: list, frame: tuple) -> list:
         if beside == BESIDE[0]:
             return pictures[1:]
         if beside == BESIDE[2]:
@@ -113,21 +107,12 @@ def photo_panel(
 
     @panel.stage
     def metrics(chosen: Choice, placed: Any, times: float) -> dict[str, Any]:
-        return {
-            "faces": len(chosen.found) or 1,
-            "face_width": placed.fit.width,
-            "scale_used": times,
-        }
+        faces = len(chosen.found) or 1
+        return {"faces": faces, "face_width": placed.fit.width, "scale_used": times}
 
     Download(panel, "Download the picture", "face.png", lambda path: panel["face"].save(path))
     Download(panel, "Download the 3D head", "head.glb", lambda path: panel["face"].save(path))
     return panel
-
-
-def _sample(database: Database) -> Choice:
-    image, box = public_portrait(PORTRAITS[0])
-    photo = read_photo(degrade(image, SAMPLE_FACTOR), name=PORTRAITS[0])
-    return Choice(photo, database, {"box": box / SAMPLE_FACTOR})
 
 
 def _cropped(choice: Any) -> Any:
@@ -145,5 +130,5 @@ def _shrunk(choice: Any, width: float) -> Any:
     if not 0 < width < choice.fit.width:
         return choice
     factor = choice.fit.width / width
-    photo = read_photo(degrade(choice.photo.pixels, factor), name=f"{choice.photo.name}, shrunk")
+    photo = read_photo(ft.degrade(choice.photo.pixels, factor), name=f"{choice.photo.name}, shrunk")
     return Choice(photo, choice.database, base=choice.fit.scaled(1 / factor))

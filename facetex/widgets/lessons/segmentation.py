@@ -2,17 +2,15 @@
 
 from collections import deque
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import numpy as np
 
-from facetex.database.database import Database
+import facetex as ft
 from facetex.head.model import HeadModel
 from facetex.mesh.sampling import Sampling, farthest_point_steps
 from facetex.mesh.segmentation import Patches, grow_patches
 from facetex.widgets import Chart, Head, Panel, Picture, Viewer, controls, paint
-from facetex.widgets.paint import BLUE, GREEN, ORANGE
 from facetex.widgets.pictures import INK
 
 COUNTS = (10, 20, 50, 100, 150, 200, 300, 400)
@@ -30,7 +28,7 @@ def reached(model: HeadModel, distance: np.ndarray, radius: float, title: str) -
     return Picture(head, title, f"{(distance <= radius).sum():,} vertices; a ring is 1 cm")
 
 
-def sampling_panel(database: Database, steps: list[tuple[int, np.ndarray, np.ndarray]]) -> Panel:
+def sampling_panel(database: ft.Database, steps: list[tuple[int, np.ndarray, np.ndarray]]) -> Panel:
     """Each step's centre, distance map and owners, one centre at a time."""
     model, gaps = database.model, [float(distance.max()) for _, distance, _ in steps]
     panel = Panel(count=controls.Player("Centres", min(12, len(steps)), 1, len(steps)))
@@ -48,20 +46,18 @@ def sampling_panel(database: Database, steps: list[tuple[int, np.ndarray, np.nda
             Picture(_cells(model, owner), "Voronoi cells (eq. 4)", f"{count} centres"),
         ]
 
-    chart = Chart("Centres", "Largest distance, cm")
-    chart.axes.plot(np.arange(len(gaps)) + 1, gaps, c=BLUE)
-    chart.axes.set_ylim(0)
+    chart = Chart("Centres", "Largest distance, cm").plot(np.arange(len(gaps)) + 1, gaps)
 
     @panel.tile
     def progress(count: int) -> Picture:
         note = f"no vertex is over {gaps[count - 1]:.1f} cm from a centre"
-        return Picture(chart.marked(count, gaps[count - 1]), "The largest gap", note)
+        return Picture(chart.marked(count - 1), "The largest gap", note)
 
     return panel
 
 
 def patches_panel(
-    database: Database, grow: Callable, patches: int, overlap: float, symmetric: bool
+    database: ft.Database, grow: Callable, patches: int, overlap: float, symmetric: bool
 ) -> Panel:
     """One clicked patch as ``grow`` makes it, and the paper's Fig. 2."""
     model = database.model
@@ -73,16 +69,10 @@ def patches_panel(
     )
     panel.stage(lambda symmetric: model.mirror if symmetric else None, "mirror")
 
-    @cache
-    def sampled(count: int, symmetric: bool) -> Sampling:
-        mirror = model.mirror if symmetric else None
+    @panel.stage
+    def sampling(count: int, mirror: Any) -> Sampling:
         steps = farthest_point_steps(model.mesh, model.eyes, patches=count, mirror=mirror)
         return deque(steps, maxlen=1).pop()
-
-    @panel.stage
-    def sampling(count: int, symmetric: bool) -> Sampling:
-        """Sampling."""
-        return sampled(count, symmetric)
 
     @panel.stage
     def grown(sampling: Sampling, overlap: float, mirror: Any) -> Patches:
@@ -95,8 +85,9 @@ def patches_panel(
         inside = grow(patch, sampling.centres, owner, overlap)
         colours = paint.tinted(paint.CLAY, paint.borders(model, owner), INK, 0.35)
         if mirror is not None:
-            colours = paint.tinted(colours, inside[mirror] & ~inside, GREEN)
-        colours = paint.tinted(paint.tinted(colours, inside, ORANGE), owner == patch, BLUE, 0.9)
+            colours = paint.tinted(colours, inside[mirror] & ~inside, paint.GREEN)
+        colours = paint.tinted(colours, inside, paint.ORANGE)
+        colours = paint.tinted(colours, owner == patch, paint.BLUE, 0.9)
         note = "blue: its cell; orange: overlaps" + "; green: mirror" * (mirror is not None)
         return Picture(clay_head(model, colours), f"Patch {patch} (click another)", note)
 
@@ -104,7 +95,8 @@ def patches_panel(
 
     @panel.tile
     def blended(grown: Patches) -> Picture:
-        colours = paint.averaged(grown, paint.palette(np.arange(len(grown.centres))))
+        inks = paint.palette(np.arange(len(grown.centres)))
+        colours = (grown.members.T @ inks) / grown.members.sum(axis=0)[:, None]
         note = f"a vertex lies in {grown.members.nnz / len(colours):.1f} patches on average"
         return Picture(clay_head(model, colours), "Grown, and averaged in overlaps", note)
 

@@ -5,17 +5,14 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from facetex.database.database import Database
+import facetex as ft
 from facetex.evaluation import baselines
 from facetex.evaluation.metrics import scores
-from facetex.fitting.people import fit_people
-from facetex.head.fit import Fit
-from facetex.io.images import read_photo
-from facetex.widgets import Chart, Panel, Picture, controls
+from facetex.inference.estimators import estimate
+from facetex.widgets import Chart, Panel, Picture, controls, paint
+from facetex.widgets.lessons.database import mixture
 from facetex.widgets.lessons.trial import Trial, trial_panel
-from facetex.widgets.paint import BLUE
 
 FITS = {
     "oracle": "The head was fitted to the sharp photo, as in the paper.",
@@ -33,11 +30,7 @@ METHODS = {
 
 
 def comparison_panel(
-    database: Database,
-    subject: str | int | None = None,
-    factor: float = 16,
-    alpha: float = 1.0,
-    fit: str = "oracle",
+    database: ft.Database, subject: Any, factor: float, alpha: float, fit: str
 ) -> Panel:
     """The truth, the input and six reconstructions, each with its error."""
     panel = trial_panel(
@@ -50,18 +43,21 @@ def comparison_panel(
         show=controls.choice("Show", "picture", ("picture", "error")),
     )
 
-    @panel.stage
-    def placed(trial: Trial, kind: str) -> Fit:
-        """Fitting the head."""
-        return trial.fit(kind) or fit_people([read_photo(trial.small)], trial.others)[0][0]
+    def published(method: str, trial: Trial, alpha: float) -> np.ndarray:
+        """Selecting patches."""
+        return trial.wearing(estimate([trial.view], trial.others, method, alpha=alpha).texture())
 
-    def position_patches(trial: Trial, placed: Fit) -> np.ndarray | None:
+    @panel.stage
+    def default(trial: Trial) -> np.ndarray:
+        """Running the network and the regression."""
+        return trial.solved().image
+
+    @panel.stage
+    def position_patches(trial: Trial) -> np.ndarray | None:
+        """Mixing position patches."""
         if trial.factor % 1:  # Its patches are whole pixels of the output too.
             return None
-        return baselines.position_patches(trial.small, trial.others, placed, int(trial.factor))
-
-    def published(method: str, trial: Trial, placed: Fit, alpha: float) -> np.ndarray:
-        return trial.solved(placed, method, alpha=alpha).image
+        return baselines.position_patches(trial.small, trial.others, trial.fit, int(trial.factor))
 
     def shown(name: str, trial: Trial, show: str, image: Any) -> list[Picture]:
         return [] if image is None else [trial.picture(image, METHODS[name], show)]
@@ -70,15 +66,10 @@ def comparison_panel(
     panel.stage(lambda trial: baselines.bicubic(trial.small, trial.factor), "bicubic")
     panel.stage(partial(published, "paper-basic"), "basic")
     panel.stage(partial(published, "paper"), "paper")
-    panel.stage(lambda trial, placed: trial.solved(placed).image, "default")
-    panel.stage(position_patches)
-    panel.tile(lambda trial: [trial.truth_picture(), trial.input_picture()], "given")
+    panel.tile(lambda trial: trial.given(), "given")
     for name in METHODS:
-        panel.tile(partial(shown, name), f"{name}_picture", needs=("trial", "show", name))
-
-    @panel.note
-    def protocol(kind: str) -> str:
-        return FITS[kind]
+        panel.tile(partial(shown, name), f"{name} picture", ("trial", "show", name))
+    panel.note(lambda kind: FITS[kind])
 
     def metrics(trial: Trial, *images: Any) -> dict[str, Any]:
         return {"subject_used": trial.truth.subject} | {
@@ -92,11 +83,10 @@ def comparison_panel(
     return panel
 
 
-def ridge_panel(database: Database, ridge: Callable, subject: Any, factor: float) -> Panel:
+def ridge_panel(database: ft.Database, ridge: Callable, subject: Any, factor: float) -> Panel:
     """The mix of whole examples that ``ridge`` finds, and its weights."""
     penalty = controls.steps("λ", 0.3, (0.001, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 100, 1000))
     panel = trial_panel(database, subject, factor, penalty=penalty)
-    everywhere = sparse.csr_array(np.ones((database.model.mesh.sample_count, 1), np.float32))
 
     @panel.stage
     def system(trial: Trial) -> tuple[np.ndarray, np.ndarray]:
@@ -105,19 +95,18 @@ def ridge_panel(database: Database, ridge: Callable, subject: Any, factor: float
         mean = examples.mean(axis=1)
         return examples - mean[:, None], colours[weights > 0].ravel() - mean
 
-    panel.tile(lambda trial: [trial.truth_picture(), trial.input_picture()], "given")
+    panel.tile(lambda trial: trial.given(), "given")
     panel.stage(lambda system, penalty: ridge(*system, penalty), "weights")
-
-    @panel.tile
-    def mixed(trial: Trial, weights: np.ndarray) -> Picture:
-        shares = weights - weights.mean() + 1 / len(weights)
-        texture = trial.others.examples.combine(everywhere, shares[None]).clip(0, 1)
-        return trial.picture(trial.wearing(texture), "The mix")
 
     @panel.tile
     def bars(weights: np.ndarray) -> Picture:
         chart = Chart("Examples, sorted", "Weight w", (250, 292))
-        chart.axes.stairs(np.sort(weights), fill=True, color=BLUE)
+        chart.axes.stairs(np.sort(weights), fill=True, color=paint.BLUE)
         return Picture(chart.image, "The weights", f"their norm is {np.linalg.norm(weights):.2f}")
+
+    @panel.tile
+    def mixed(trial: Trial, weights: np.ndarray) -> Picture:
+        """Mixing the sharp examples."""
+        return trial.picture(trial.wearing(mixture(trial.others, weights)), "The mix")
 
     return panel

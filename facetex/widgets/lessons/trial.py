@@ -7,21 +7,17 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from facetex.database.database import Database
-from facetex.datasets.portraits import FACE_WIDTH, Portrait, portrait
+import facetex as ft
+from facetex.datasets.portraits import FACE_WIDTH, Portrait
 from facetex.evaluation.metrics import rms, sharpness
+from facetex.fitting.people import fit_people
 from facetex.head.view import View
-from facetex.imaging.raster import Raster
-from facetex.imaging.resample import degrade, shrink
+from facetex.imaging.resample import shrink
 from facetex.inference.costs import degraded_examples
 from facetex.io.images import read_photo
 from facetex.rendering.compose import rendered
-from facetex.rendering.layers import composed, zoom_for
-from facetex.tasks.result import Face
-from facetex.tasks.super_resolve import super_resolve
-from facetex.widgets import Panel, Picture
-from facetex.widgets.controls import factor_slider, subject_menu, subject_name
-from facetex.widgets.paint import blocks, close_up, percent_map
+from facetex.rendering.layers import Layer, composed, zoom_for
+from facetex.widgets import Panel, Picture, controls, paint
 
 PORTRAITS = ("Eileen Collins", "Grace Hopper")
 """The public-domain photos that come with scikit-image and Matplotlib."""
@@ -31,24 +27,23 @@ WORST = 0.15
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """A portrait, degraded by ``factor``, and the database without its subject."""
+    """A portrait, degraded by ``factor``, the database without its subject, and a kind of fit."""
 
     truth: Portrait
-    others: Database
+    others: ft.Database
     factor: float
+    kind: str = "oracle"
     width: float = FACE_WIDTH
 
     @classmethod
-    def of(cls, database: Database, subject: str | int | None, factor: float) -> "Trial":
+    def of(cls, database: ft.Database, subject: Any, factor: float) -> "Trial":
         """The trial on a subject's frontal portrait."""
-        subject = subject_name(database, subject)
-        factor_slider(factor)  # Refuses a bad one.
-        return cls(portrait(database, subject), database.without(subject), factor)
+        return trial_panel(database, subject, factor)["trial"]
 
     @cached_property
     def small(self) -> np.ndarray:
         """The input."""
-        return degrade(self.truth.image, self.factor)
+        return ft.degrade(self.truth.image, self.factor)
 
     @cached_property
     def mask(self) -> np.ndarray:
@@ -58,17 +53,20 @@ class Trial:
     @cached_property
     def frame(self) -> tuple[slice, slice]:
         """The part of the truth that is shown."""
-        return close_up(self.truth.fit, self.truth.image.shape)
+        return paint.close_up(self.truth.fit, self.truth.image.shape)
+
+    @cached_property
+    def fit(self) -> ft.Fit:
+        """The fit on the input: the "oracle" one, its pose with the "mean shape", or "blind"."""
+        if self.kind == "blind":
+            return fit_people([read_photo(self.small)], self.others)[0][0]
+        oracle = self.truth.fit.scaled(1 / self.factor)
+        return oracle if self.kind == "oracle" else oracle.mean_shape()
 
     @cached_property
     def view(self) -> View:
-        """The input under the oracle's fit."""
-        return View.of(read_photo(self.small), self.fit())
-
-    @cached_property
-    def raster(self) -> Raster:
-        """The oracle's head at the size of the truth."""
-        return self.truth.fit.raster(self.mask.shape)
+        """The input under that fit."""
+        return View.of(read_photo(self.small), self.fit)
 
     @cached_property
     def evidence(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, sparse.csr_array]:
@@ -78,21 +76,17 @@ class Trial:
         shares, degraded = seen.shares(len(face)), degraded_examples(seen, self.others.examples)
         return seen.colours, degraded, shares @ face, self.others.patches.members @ shares.T
 
+    def solved(self, **options: Any) -> ft.Face:
+        """The input super-resolved to the size of the truth."""
+        return ft.super_resolve(self.small, self.others, scale=self.factor, fit=self.fit, **options)
+
     def wearing(self, texture: np.ndarray) -> np.ndarray:
         """The enlarged input with a texture on its face, as the paper method draws it."""
-        layer = rendered(self.view, texture, zoom_for(self.view.fit.width, self.factor))
+        return self.under(rendered(self.view, texture, zoom_for(self.fit.width, self.factor)))
+
+    def under(self, layer: Layer) -> np.ndarray:
+        """The enlarged input under a layer."""
         return self.whole(composed(read_photo(self.small), [layer], self.factor).whole)
-
-    def fit(self, kind: str = "oracle") -> Any:
-        """The fit on the input that the protocol gives; None leaves the method to find its own."""
-        oracle = self.truth.fit.scaled(1 / self.factor)
-        return {"oracle": oracle, "mean shape": oracle.mean_shape(), "blind": None}[kind]
-
-    def solved(self, fit: Any, method: str = "default", **options: Any) -> Face:
-        """The input super-resolved to the size of the truth."""
-        return super_resolve(
-            self.small, self.others, scale=self.factor, method=method, fit=fit, **options
-        )
 
     def whole(self, image: np.ndarray) -> np.ndarray:
         """An output at the truth's size: a part pixel that the input lacks repeats the edge."""
@@ -114,18 +108,14 @@ class Trial:
 
     def error_map(self, errors: np.ndarray, title: str, note: str = "") -> Picture:
         """Each pixel's error, on a scale that all the notebooks share."""
-        return Picture(
-            percent_map((self.whole(errors) * self.mask)[self.frame], WORST), title, note
-        )
+        errors = (self.whole(errors) * self.mask)[self.frame]
+        return Picture(paint.percent_map(errors, WORST), title, note)
 
-    def truth_picture(self) -> Picture:
-        """The truth, in that frame."""
-        return Picture(self.truth.image[self.frame], "Truth")
-
-    def input_picture(self) -> Picture:
-        """The input's pixels as squares, in the same frame."""
+    def given(self) -> list[Picture]:
+        """The truth, and the input's pixels as squares."""
+        blocks = self.whole(paint.blocks(self.small, self.factor))[self.frame]
         note = f"a face {self.width / self.factor:.3g} px wide"
-        return Picture(self.whole(blocks(self.small, self.factor))[self.frame], "Input", note)
+        return [Picture(self.truth.image[self.frame], "Truth"), Picture(blocks, "Input", note)]
 
 
 def public_portrait(name: str) -> tuple[np.ndarray, np.ndarray]:
@@ -141,17 +131,17 @@ def public_portrait(name: str) -> tuple[np.ndarray, np.ndarray]:
     return image, np.array([58.0, 68, 96, 106] if name == PORTRAITS[0] else [60.0, 64, 96, 104])
 
 
-def trial_panel(
-    database: Database, subject: Any, factor: float, columns: int = 4, **more: Any
-) -> Panel:
-    """A panel with controls for the subject and the factor, and their ``trial`` as a stage."""
-    panel = Panel(
-        columns=columns,
-        subject=subject_menu(database, subject),
-        factor=factor_slider(factor),
-        **more,
-    )
-    panel.stage(lambda subject: portrait(database, subject), "truth")
+def subject_panel(database: ft.Database, subject: Any, columns: int = 4, **more: Any) -> Panel:
+    """A panel with a subject's portrait as ``truth``, its ``frame``, and the ``others``."""
+    panel = Panel(columns=columns, subject=controls.subject_menu(database, subject), **more)
+    panel.stage(lambda subject: ft.portrait(database, subject), "truth")
     panel.stage(lambda subject: database.without(subject), "others")
-    panel.stage(Trial, "trial", ("truth", "others", "factor"))
+    panel.stage(lambda truth: paint.close_up(truth.fit, truth.image.shape), "frame")
+    return panel
+
+
+def trial_panel(database: ft.Database, subject: Any, factor: float, **more: Any) -> Panel:
+    """A `subject_panel` with a factor, perhaps a ``kind`` of fit, and their ``trial``."""
+    panel = subject_panel(database, subject, factor=controls.factor_slider(factor), **more)
+    panel.stage(Trial, "trial", ["truth", "others", "factor", *more.keys() & {"kind"}])
     return panel
