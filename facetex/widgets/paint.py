@@ -5,12 +5,13 @@ from typing import Any
 
 import cv2
 import numpy as np
+from PIL import Image, ImageDraw
 
 from facetex.head.fit import Fit
 from facetex.head.model import HeadModel
 from facetex.imaging.resample import enlarge, shrink
 from facetex.mesh.segmentation import Patches
-from facetex.widgets.pictures import Head, colour, keyed
+from facetex.widgets.pictures import INK, Head, colour, font, resized, rgb
 
 BLUE, ORANGE, GREEN, GOLD, GREY = "#2563eb", "#ea6a1f", "#12936a", "#ffc400", "#9aa5b1"
 CLAY = colour("#dcd8d2")
@@ -28,9 +29,18 @@ def heat(values: np.ndarray, high: float = 1.0, name: str = "magma") -> np.ndarr
     return _ramp(name)[(np.nan_to_num(values / high).clip(0, 1) * 255).astype(np.uint8)]
 
 
-def percent_map(values: np.ndarray, high: float, name: str = "magma") -> np.ndarray:
-    """An image of shares from 0 to ``high`` in `heat`, with its scale in percent."""
-    return keyed(heat(values, high, name), _ramp(name), "0", f"{high:.0%}")
+def heat_map(values: np.ndarray, high: float = 1, name: str = "magma", *ends: str) -> np.ndarray:
+    """An image in `heat` with its scale along the bottom: in percent, or with these two ends."""
+    sheet = Image.fromarray(resized(rgb(heat(values, high, name)), 360))
+    draw, top = ImageDraw.Draw(sheet), sheet.height - 34
+    first, last = ends or ("0", f"{high:.0%}")
+    left, right = round(font(22).getlength(first)) + 16, 344 - round(font(22).getlength(last))
+    draw.rectangle((0, top, *sheet.size), INK)
+    ramp = Image.fromarray(rgb(_ramp(name)[None])).resize((right - left, 14))
+    sheet.paste(ramp, (left, top + 10))
+    draw.text((8, top + 17), first, "white", font(22), "lm")
+    draw.text((352, top + 17), last, "white", font(22), "rm")
+    return np.array(sheet)
 
 
 def dotted(image: np.ndarray, points: np.ndarray, ink: str, radius: float) -> np.ndarray:

@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont, ImageOps
+from PIL import Image, ImageDraw, ImageFont
 
 from facetex.imaging.camera import Camera
 from facetex.imaging.raster import rasterise
@@ -87,14 +87,18 @@ class Figure:
     ) -> None:
         columns = columns or sum(picture.span for picture in pictures)
         width = columns * (size + _GAP) - _GAP
-        rows = [_beside([_cell(one, size) for one in row]) for row in _rows(pictures, columns)]
-        rows += [_lettered([(note, _font(14), INK)], width) for note in notes if note]
-        sheet = Image.new("RGB", (width, sum(row.height + _GAP for row in rows) - _GAP), "white")
-        top = 0
-        for row in rows:
-            sheet.paste(row, (0, top))
-            top += row.height + _GAP
-        self.image = np.array(ImageOps.expand(sheet, _GAP, "white"))
+        blocks = [_cell(one, one.span * (size + _GAP) - _GAP) for one in pictures]
+        blocks += [_lettered([(note, font(14), INK)], width) for note in notes if note]
+        corners, left, top, bottom = [], _GAP, _GAP, _GAP
+        for block in blocks:
+            if left + block.width > width + _GAP:
+                left, top = _GAP, bottom
+            corners.append((left, top))
+            left, bottom = left + block.width + _GAP, max(bottom, top + block.height + _GAP)
+        sheet = Image.new("RGB", (width + 2 * _GAP, bottom), "white")
+        for block, corner in zip(blocks, corners, strict=True):
+            sheet.paste(block, corner)
+        self.image = np.array(sheet)
         self.titles = [picture.title for picture in pictures if picture.title]
 
     def __repr__(self) -> str:
@@ -138,65 +142,34 @@ def data_url(image: np.ndarray, largest: int = 2000) -> str:
     return f"data:image/{kind};base64,{b64encode(content).decode()}"
 
 
-def keyed(image: np.ndarray, ramp: np.ndarray, low: str, high: str) -> np.ndarray:
-    """A map with its scale along the bottom: the ``ramp`` of colours, and what its ends mean."""
-    sheet = Image.fromarray(resized(rgb(image), 360))
-    draw, top, font = ImageDraw.Draw(sheet), sheet.height - 34, _font(22)
-    left, right = round(font.getlength(low)) + 16, 344 - round(font.getlength(high))
-    draw.rectangle((0, top, *sheet.size), INK)
-    sheet.paste(Image.fromarray(rgb(ramp[None])).resize((right - left, 14)), (left, top + 10))
-    draw.text((8, top + 17), low, "white", font, "lm")
-    draw.text((352, top + 17), high, "white", font, "rm")
-    return np.array(sheet)
-
-
-def _rows(pictures: Sequence[Picture], columns: int) -> list[list[Picture]]:
-    rows: list[list[Picture]] = []
-    for picture in pictures:
-        if not rows or sum(one.span for one in rows[-1]) + picture.span > columns:
-            rows.append([])
-        rows[-1].append(picture)
-    return rows
-
-
-def _cell(picture: Picture, size: int) -> Image.Image:
-    width = picture.span * (size + _GAP) - _GAP
+def _cell(picture: Picture, width: int) -> Image.Image:
     image = resized(picture.image, width)
     if picture.before is not None:
         before = Image.fromarray(resized(rgb(picture.before), width)).resize(image.shape[1::-1])
         image[:, : width // 2] = np.asarray(before)[:, : width // 2]
         image[:, width // 2 - 1 : width // 2 + 1] = 255
-    lines = [(picture.title, _font(14, "-Bold"), INK), (picture.note, _font(13), FAINT)]
-    caption = _lettered(lines, width)
-    cell = Image.new("RGB", (width, len(image) + caption.height + 5), "white")
+    caption = [(picture.title, font(14, "-Bold"), INK), (picture.note, font(13), FAINT)]
+    cell = _lettered(caption, width, len(image) + 5)
     cell.paste(Image.fromarray(image))
-    cell.paste(caption, (0, len(image) + 5))
     return cell
 
 
-def _beside(cells: list[Image.Image]) -> Image.Image:
-    lefts = np.cumsum([0, *(cell.width + _GAP for cell in cells)]).tolist()
-    row = Image.new("RGB", (lefts[-1], max(cell.height for cell in cells)), "white")
-    for cell, left in zip(cells, lefts, strict=False):
-        row.paste(cell, (left, 0))
-    return row
-
-
-def _lettered(paragraphs: Sequence[tuple[str, Any, str]], width: int) -> Image.Image:
-    """Paragraphs of (text, font, colour), wrapped to a width."""
+def _lettered(paragraphs: Sequence[tuple[str, Any, str]], width: int, top: int = 0) -> Image.Image:
+    """Paragraphs of (text, font, colour), wrapped to a width, under ``top`` blank rows."""
     lines = []
-    for text, font, ink in paragraphs:
-        room = max(1, int(len(text) * width / (font.getlength(text) + 1)))
+    for text, face, ink in paragraphs:
+        room = max(1, int(len(text) * width / (face.getlength(text) + 1)))
         room = room if room >= len(text) else max(1, int(0.94 * room))
-        lines += [(line, font, ink) for line in textwrap.wrap(text, room)]
-    block = Image.new("RGB", (width, _LINE * len(lines)), "white")
-    for row, (line, font, ink) in enumerate(lines):
-        ImageDraw.Draw(block).text((0, _LINE * row), line, ink, font)
+        lines += [(line, ink, face) for line in textwrap.wrap(text, room)]
+    block = Image.new("RGB", (width, top + _LINE * len(lines)), "white")
+    for row, line in enumerate(lines):
+        ImageDraw.Draw(block).text((0, top + _LINE * row), *line)
     return block
 
 
 @cache
-def _font(size: int, weight: str = "") -> ImageFont.FreeTypeFont:
+def font(size: int, weight: str = "") -> ImageFont.FreeTypeFont:
+    """The typeface that comes with Matplotlib."""
     from matplotlib import get_data_path
 
     return ImageFont.truetype(f"{get_data_path()}/fonts/ttf/DejaVuSans{weight}.ttf", size)

@@ -199,7 +199,7 @@ def photo_panel(lesson: Lesson, photo: Any) -> Panel:
     def shown(face: ft.Face, chosen: Any, title: str = "The default method") -> Picture:
         return Picture(face.image[close_up(chosen.fit, face.image.shape)], title)
 
-    panel.tile(shown, needs=("face", "chosen"))
+    panel.tile(shown, "default", ("face", "chosen"))
     Download(panel, "Download the default's", "restored.png", lambda path: panel["face"].save(path))
     return panel
 

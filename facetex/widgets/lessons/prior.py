@@ -17,7 +17,6 @@ from facetex.rendering.layers import network_layer
 from facetex.rendering.uncertainty import CLOSE
 from facetex.widgets import Panel, Picture, controls, paint
 from facetex.widgets.lessons.trial import PORTRAITS, Trial, public_portrait
-from facetex.widgets.pictures import keyed
 
 WIDTHS = (12, 16, 24, 48)
 
@@ -31,7 +30,7 @@ def confidence_panel(database: ft.Database, confidence: Callable, photo: Any, wi
         sigma = _placed(trial, layer, layer.sigma)[..., 0].clip(1e-3)
         chance, right = confidence(sigma), np.abs(network - trial.truth.image) <= CLOSE
         note = f"{chance[trial.mask].mean():.0%} expected right; {right[trial.mask].mean():.0%} are"
-        shown = paint.percent_map((chance * trial.mask)[trial.frame], 1, "viridis")
+        shown = paint.heat_map((chance * trial.mask)[trial.frame], 1, "viridis")
         return [
             trial.picture(network, "The network's picture"),
             trial.error_map(sigma, "The error it expects, σ"),
@@ -61,11 +60,10 @@ def weighing_panel(database: ft.Database, weigh: Callable, photo: str | None, wi
             blurred(np.square(image - trial.truth.image).sum(axis=2), trial.factor / 3) + 1e-9
             for image in (network, _placed(trial, layer, parts[1]))
         ]
-        nearer = paint.heat(np.where(trial.mask, errors[0] / sum(errors), 0.5), name="coolwarm")
-        ramp = paint.heat(np.linspace(0, 1, 256), name="coolwarm")
+        nearer = np.where(trial.mask, errors[0] / sum(errors), 0.5)[trial.frame]
         return [
-            Picture(keyed(nearer[trial.frame], ramp, "network", "examples"), "Which is nearer"),
-            Picture(paint.percent_map((share * trial.mask)[trial.frame], 1), "The examples' share"),
+            Picture(paint.heat_map(nearer, 1, "coolwarm", "network", "examples"), "The nearer one"),
+            Picture(paint.heat_map((share * trial.mask)[trial.frame], 1), "The examples' share"),
             trial.picture(network, "The network alone"),
             trial.picture(_placed(trial, layer, weigh(*parts)), "The two, weighed"),
         ]

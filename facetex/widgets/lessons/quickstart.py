@@ -87,7 +87,7 @@ def photo_panel(
         """Working out how sure it is."""
         if solved.method.startswith("paper"):
             return []
-        image = paint.percent_map(solved.confidence[frame], 1, "viridis")
+        image = paint.heat_map(solved.confidence[frame], 1, "viridis")
         return [Picture(image, "Confidence", "of being within 8 grey levels")]
 
     @panel.tile

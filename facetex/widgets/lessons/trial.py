@@ -109,7 +109,7 @@ class Trial:
     def error_map(self, errors: np.ndarray, title: str, note: str = "") -> Picture:
         """Each pixel's error, on a scale that all the notebooks share."""
         errors = (self.whole(errors) * self.mask)[self.frame]
-        return Picture(paint.percent_map(errors, WORST), title, note)
+        return Picture(paint.heat_map(errors, WORST), title, note)
 
     def given(self) -> list[Picture]:
         """The truth, and the input's pixels as squares."""
