@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from facetex.evaluation.tables import number, plain_text
 from facetex.widgets.paint import BLUE, ORANGE, dotted
 from facetex.widgets.pictures import FAINT, INK
 
@@ -64,8 +65,13 @@ class Table:
         self.rows = rows
 
     def __repr__(self) -> str:
-        from facetex.evaluation import tables
-
-        return tables.Table("", self.rows).markdown()
+        rows = [self.rows[0], *(row.values() for row in self.rows)] if self.rows else [[]]
+        cells = [[_cell(value) for value in row] for row in rows]
+        cells.insert(1, ["--:"] * len(cells[0]))
+        return "\n".join(f"| {' | '.join(line)} |" for line in cells)
 
     _repr_markdown_ = __repr__
+
+
+def _cell(value: Any) -> str:
+    return number(value) if isinstance(value, float) else plain_text(str(value))

@@ -71,12 +71,12 @@ def weighing_panel(database: ft.Database, weigh: Callable, photo: str | None, wi
     return panel
 
 
-def photo_panel(database: ft.Database, photo: str | None, width: int, **more: Any) -> Panel:
+def photo_panel(database: Any, photo: Any, width: int, columns: int = 5, **more: Any) -> Panel:
     """A panel with a ``trial``, the default method's ``face``, and the ``network``'s picture."""
     subjects = [f"Subject {name}" for name in database.subjects[1:6:2]]
     name = controls.choice("Photo", photo or PORTRAITS[0], [*PORTRAITS, *subjects])
     size = controls.steps("Face width, px", width, WIDTHS)
-    panel = Panel(columns=5, name=name, width=size, **more)
+    panel = Panel(columns=columns, name=name, width=size, **more)
 
     @panel.stage
     def sharp(name: str) -> Trial:
