@@ -43,6 +43,11 @@ def comparison_panel(
         show=controls.choice("Show", "picture", ("picture", "error")),
     )
 
+    @panel.stage
+    def pca(truth: Any, others: ft.Database) -> np.ndarray:
+        """Fitting the PCA model."""
+        return baselines.pca_fit(truth.image, others, truth.fit)
+
     def published(method: str, trial: Trial, alpha: float) -> np.ndarray:
         """Selecting patches."""
         return trial.wearing(estimate([trial.view], trial.others, method, alpha=alpha).texture())
@@ -62,7 +67,6 @@ def comparison_panel(
     def shown(name: str, trial: Trial, show: str, image: Any) -> list[Picture]:
         return [] if image is None else [trial.picture(image, METHODS[name], show)]
 
-    panel.stage(lambda truth, others: baselines.pca_fit(truth.image, others, truth.fit), "pca")
     panel.stage(lambda trial: baselines.bicubic(trial.small, trial.factor), "bicubic")
     panel.stage(partial(published, "paper-basic"), "basic")
     panel.stage(partial(published, "paper"), "paper")
