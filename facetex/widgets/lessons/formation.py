@@ -57,8 +57,8 @@ def formation_panel(
 
     @panel.tile_on("click")
     def pixels(view: View, pixel: np.ndarray, factor: float) -> Picture:
-        image, corners = paint.blocks(view.image, factor), np.array([pixel, pixel + 1]) * factor
-        cv2.rectangle(image, *corners.astype(int).tolist(), colour(GOLD).tolist(), 2)
+        box, image = np.r_[pixel, 1, 1] * factor, paint.blocks(view.image, factor)
+        cv2.rectangle(image, box.astype(int).tolist(), colour(GOLD).tolist(), 2)
         return Picture(image, "The photo (click a pixel)", f"a face {view.fit.width:.3g} px wide")
 
     @panel.stage

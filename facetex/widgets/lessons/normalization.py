@@ -63,7 +63,8 @@ def camera_panel(
         colours = shrink(photo.image, trial.factor)[y, x]  # Rounding would hide the invariance.
         camera = Normalisation.none(len(trial.others))
         if name == "normalised":
-            camera = Normalisation(*map(np.float32, normalise(colours, degraded, weights)))
+            parts = normalise(colours, degraded, weights)
+            camera = Normalisation(*(np.asarray(part, "f4") for part in parts))
         costs = observation_costs(colours, degraded, counts, camera)
         most = CANDIDATES if len(database) > FULL_TABLES else None
         return choose(trial.others, costs, [camera], alpha, 10, 0, most)

@@ -34,7 +34,7 @@ def photo_panel(
     controls.slider("Face", face, 1, MOST_FACES)  # These refuse bad values.
     controls.steps("Scale", 1 if scale is None else scale, SCALES, high=256)
     scales = {"automatic": 0} | {f"{one:g}×": one for one in sorted({*SCALES, scale or 1})}
-    where = {"face": face} if face > 1 else {}
+    where: dict[str, Any] = {"face": face} if face > 1 else {}
     where = where if landmarks is None else {"landmarks": landmarks}
     image, box = public_portrait(PORTRAITS[0])
     small = read_photo(ft.degrade(image, SAMPLE_FACTOR), name=PORTRAITS[0])
