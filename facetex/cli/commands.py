@@ -39,7 +39,6 @@ def evaluate(
     experiments: list[str], database: str = "london", output: str = "evaluation", **options: Any
 ) -> None:
     """Run the experiments that are named, or all of them."""
-    check_output(Path(output, "report"))
     ft.evaluate(experiments or None, database, output=output, **options)
     print(output)
 
@@ -71,13 +70,14 @@ def run(
 
 
 def demo(output: str = "facetex-demo") -> None:
-    """Run the super-resolution notebook, rebuild two real portraits, and say where they are."""
+    """Rebuild two real portraits, run the super-resolution notebook, and say where they are."""
+    from facetex.cli.photos import opened
     from facetex.io.images import write_image
     from facetex.widgets.demo import portraits_rebuilt
 
+    check_output(picture := Path(output, "portraits.png").absolute())
+    write_image(picture, portraits_rebuilt(opened("auto")).image)
     (outcome,) = _run(["06_super_resolution"], {}, Path(output))
-    picture = Path(output, "portraits.png").absolute()
-    write_image(picture, portraits_rebuilt(ft.load_database("auto")).image)
     print(f"The notebook ran in {Path(output, outcome.run)}", file=sys.stderr)
     print(f"The picture is {picture}")
 

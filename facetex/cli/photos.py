@@ -50,7 +50,7 @@ def process(
         raise InputError("--detail applies to the default method only")
     if options.get("method") == "network" and task != "super_resolve":
         raise InputError("--method network is for super-resolve")
-    load = cache(lambda: None if options.get("method") == "network" else _load(database, exclude))
+    load = cache(lambda: None if options.get("method") == "network" else opened(database, exclude))
     is_folder = len(images) == 1 and Path(images[0]).is_dir()
     names_a_file = Path(output).suffix.lower() in _SUFFIXES and not Path(output).is_dir()
     if is_folder and not names_a_file:
@@ -72,7 +72,7 @@ def process(
     _apply(task, images, output, load, _checked(task, images, options))
 
 
-def _load(database: str, exclude: Sequence[str]) -> object:
+def opened(database: str, exclude: Sequence[str] = ()) -> ft.Database:
     """The database. If Numba then has to compile, which takes a while, that is said once."""
     from numba.core import event
 

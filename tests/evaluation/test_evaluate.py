@@ -89,10 +89,13 @@ def test_rows_of_another_database_are_not_reused(few, tmp_path, computed):
     assert len(computed) == 4
 
 
-def test_workers_give_the_same_rows(few):
+def test_workers_give_the_same_rows(few, tmp_path):
     jobs = [Case(replace(SCENE, subject=s), "paper", "oracle", alpha=1.0) for s in ("002", "004")]
     database = few.resegmented(patches=30)
-    here, there = (runner.run_jobs(database, jobs, None, workers) for workers in (1, 2))
+    study = Study(occlusion.left_alone, tmp_path / "wall.png")
+    write_image(study.subject, np.zeros((40, 40)))
+    here, there = (runner.run_jobs(database, [*jobs, study], None, count) for count in (1, 2))
+    assert there[study] == here[study] and len(here[study]) == 2
     for job in jobs:
         for name in METRICS:
             assert there[job][0][name] == pytest.approx(here[job][0][name], rel=1e-4)
@@ -169,6 +172,8 @@ def test_sunglasses_count_only_if_removed_whole(few, monkeypatch, lenses, chin, 
     monkeypatch.setattr(occlusion, "complete", lambda *_: next(faces))
     (row,) = measure(few, Study(occlusion.removed, "photo", ("sunglasses",)))
     assert [row[step] for step in occlusion.STEPS] == steps
+    (table,) = occlusion.tables([row, {"subject": "bare", "case": "Bare", occlusion.STEPS[-1]: 96}])
+    assert [line["Met"] for line in table.targets] == ["no", "yes" if all(steps) else "no"]
 
 
 def test_a_function_and_its_folder_of_outputs_score_alike(few, result, folder, tmp_path, caplog):
