@@ -33,7 +33,7 @@ def test_a_run_keeps_its_files_and_its_text(make_notebook, tmp_path, monkeypatch
 
 
 def test_demo_says_where_the_picture_is(ship, small, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("facetex.load_database", lambda _: small)
+    monkeypatch.setattr("facetex.load_database", lambda *_: small)
     assert main(["demo", "-o", str(tmp_path / "out")]) == 0
     assert read_image(capsys.readouterr().out.removeprefix("The picture is ").strip()).std() > 0.1
     assert [path.read_text() for path in tmp_path.glob("out/*/comparison.png")] == ["4"]
