@@ -5,12 +5,15 @@ from functools import cached_property
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 from scipy import sparse
 
+from facetex.lanes import prefetch
 from facetex.mesh.mesh import kernel_arrays
 from facetex.threads import in_parallel
 
 _UNIT = np.float32(1 / 255)
+_AHEAD, _CACHE_LINE = 6, 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +58,11 @@ class Examples:
             _project, out, *kernel_arrays(operator), self.stored, self._rows, self.active
         )
 
-    def centred(self, samples: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Some examples at some samples, less their means: ``(3, n, C)``, and ``(3, C)`` means."""
+    def centred(self, samples: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Some examples at some samples, less their means: ``(3, n, C)``.
+
+        Then the ``(3, C)`` means, and the sums of squares.
+        """
         which = self.flipped[labels], self.columns[labels]
         return _centred(self.stored, self._rows, samples, *which)
 
@@ -83,6 +89,14 @@ class Examples:
         return in_parallel(_combine, out, *kernel_arrays(windows), *stored, flat, spread[-3:])
 
 
+@register_jitable
+def _expect(stored: np.ndarray, row: int) -> None:
+    """Start fetching a stored row: waiting for scattered rows costs more than the arithmetic."""
+    size = 3 * stored.shape[2]
+    for offset in range(0, size + _CACHE_LINE, _CACHE_LINE):
+        prefetch(stored, row * size + offset)
+
+
 @njit(cache=True, nogil=True, fastmath=True)
 def _project(
     start: int,
@@ -102,6 +116,7 @@ def _project(
         for side in range(len(rows)):
             total.fill(0)
             for entry in range(starts[r], starts[r + 1]):
+                _expect(stored, rows[side, samples[min(entry + _AHEAD, len(samples) - 1)]])
                 share, row = shares[entry] * _UNIT, flat[rows[side, samples[entry]]]
                 for k in range(len(row)):
                     total[k] += share * np.float32(row[k])
@@ -117,11 +132,14 @@ def _centred(
     samples: np.ndarray,
     flipped: np.ndarray,
     columns: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, ...]:
     count = len(columns)
-    values, means = np.empty((3, len(samples), count), np.float32), np.zeros((3, count), np.float32)
+    values = np.empty((3, len(samples), count), np.float32)
+    means, squares = np.zeros((3, count), np.float32), np.zeros((3, count), np.float32)
     flat, width = stored.reshape(-1), stored.shape[2]
     for i in range(len(samples)):
+        for side in range(len(rows)):
+            _expect(stored, rows[side, samples[min(i + _AHEAD, len(samples) - 1)]])
         plain, mirrored = rows[0, samples[i]] * 3 * width, rows[-1, samples[i]] * 3 * width
         for k in range(count):
             at = (mirrored if flipped[k] else plain) + columns[k]
@@ -137,7 +155,8 @@ def _centred(
         for i in range(len(samples)):
             for k in range(count):
                 values[channel, i, k] = values[channel, i, k] * _UNIT - mean[k]
-    return values, means
+                squares[channel, k] += values[channel, i, k] * values[channel, i, k]
+    return values, means, squares
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -179,6 +198,7 @@ def _combine(
     width, local = stored.shape[2], np.empty(weights.shape[1], np.float32)
     for i in range(start, stop):
         local.fill(0)
+        _expect(stored, rows[-1, min(i + _AHEAD, stop - 1)])
         for entry in range(starts[i], starts[i + 1]):
             share, row = shares[entry], weights[windows[entry]]
             for k in range(len(row)):

@@ -43,20 +43,12 @@ def overlap_terms(
     everyone = np.arange(len(examples))
     for e, (start, end) in enumerate(pairwise(regions.indptr)):
         vertices = regions.indices[start:end:step].astype(np.int32)
-        first, means[e, 0] = examples.centred(
-            vertices, everyone if labels is None else labels[e, 0]
-        )
-        second, means[e, 1] = first, means[e, 0]
+        ends = (everyone, everyone) if labels is None else labels[e]
+        first = second = examples.centred(vertices, ends[0])
         if labels is not None or mirror is not None:
-            second, means[e, 1] = examples.centred(
-                vertices if mirror is None else mirror[vertices],
-                everyone if labels is None else labels[e, 1],
-            )
-        np.matmul(first.transpose(0, 2, 1), second, out=products[e])
-        if second is first:
-            squares[e] = products[e].diagonal(axis1=1, axis2=2)
-        else:
-            squares[e] = [np.einsum("cik,cik->ck", end, end) for end in (first, second)]
+            second = examples.centred(vertices if mirror is None else mirror[vertices], ends[1])
+        np.matmul(first[0].transpose(0, 2, 1), second[0], out=products[e])
+        means[e, 0], squares[e, 0], means[e, 1], squares[e, 1] = *first[1:], *second[1:]
     return OverlapTerms(
         products, squares, means, np.ceil(np.diff(regions.indptr) / step, dtype="f4")
     )

@@ -2,7 +2,9 @@
 
 A small change δ of pose and shape changes the pixels by J·δ. Each round adds J·Σ·Jᵀ to the
 regression's covariance, so that shape and texture compete for the residual by their priors, and
-then moves the fit by the posterior mean of δ.
+then moves the fit by the posterior mean of δ. At first the estimate is only the mean example, so J
+takes the mean of its gradient and that of the network's picture (efficient second-order
+minimisation). One round then often suffices.
 """
 
 from dataclasses import replace
@@ -18,7 +20,7 @@ from facetex.head.tables import landmark_table
 from facetex.head.view import View
 from facetex.imaging.resample import enlarge
 from facetex.inference.evidence import Evidence, gather_evidence, working_view
-from facetex.inference.prior import OPPONENT
+from facetex.inference.prior import LIGHTS, OPPONENT, lattice
 from facetex.inference.regression import Motion, solve_weights, texture_from
 from facetex.threads import serial_blas
 
@@ -26,10 +28,11 @@ LEAST_SIGMA_CM, VAGUENESS, SHIFT = 0.05, 5.0, 0.5
 """Landmarks err together: each counts as this many times the sigma off, and all shift at once."""
 TURN, IDENTITY, EXPRESSION, BEND = 0.15, 0.7, 0.4 * EXPRESSION_SPREAD, 0.5
 """How far the pixels may move the pose in radians, the coefficients, and the residual's."""
-MOST_ROUNDS, STILL_CM, UNEXPLAINED = 4, 0.02, 6.0
-"""Alignment ends once the face moves by less than this, or if the examples leave this many times
-the usual misfit: they will then count for too little to be worth it."""
-CELLS_ACROSS = 44
+MOST_ROUNDS, STILL = 4, 0.005
+"""Alignment ends once the move in centimetres, times the landmarks' variance in pixels, is under
+this share of the misfit: J holds over part of a pixel, and examples that misfit count little."""
+GRID_WIDTH, CELLS_ACROSS = 96, 44
+"""The face's width on the depth buffer, and in the cells that each move as one."""
 
 
 @serial_blas()
@@ -38,18 +41,20 @@ def align(view: View, database: Database, *, shared: bool = False) -> Fit:
 
     An identity that is ``shared`` with other views is left as it is.
     """
-    working = working_view(view)
-    evidence = gather_evidence(working, database)
+    working = replace(working_view(view), grid_width=GRID_WIDTH)
     start, ratio = working.fit, view.fit.width / working.fit.width
     sigma = np.hypot(start.landmark_sigma_cm, LEAST_SIGMA_CM)
     root, bend = _prior_root(start, sigma, shared), np.float32(BEND)
     step = np.zeros(len(root) + start.residual.size, np.float32)
     dual, outlier_scale = np.zeros_like(working.image), np.zeros(working.usable.shape, np.float32)
-    weights = np.zeros((evidence.windows.shape[1], evidence.features.shape[2]), np.float32)
+    weights = np.zeros((len(lattice(database.model).nodes), len(database) + LIGHTS), np.float32)
     for round_ in range(MOST_ROUNDS):
-        if round_:
-            evidence = gather_evidence(working, database)
-        motion = _motion(evidence, texture_from(evidence, weights, database, coarse=True), root)
+        evidence = gather_evidence(working, database)
+        image = _drawn(working, texture_from(evidence, weights, database, coarse=True))
+        if (found := view.restoration) and not round_:
+            image += found.onto(found.picture, image.shape, view.origin, working.refinement / ratio)
+            image /= 2
+        motion = _motion(evidence, image, root)
         evidence.residual += motion.forward(step)
         evidence.dual, evidence.outlier_scale = (
             dual[evidence.index],
@@ -68,7 +73,7 @@ def align(view: View, database: Database, *, shared: bool = False) -> Fit:
         fit = replace(fit, expression=fit.expression.clip(-0.15, 1), residual=residual)
         moves = (fit.points - working.fit.points)[fit.model.face, :2] / fit.camera.scale
         working = replace(working, fit=fit)
-        if misfit > UNEXPLAINED or np.abs(moves).mean() < STILL_CM:
+        if np.abs(moves).mean() * (sigma * start.camera.scale) ** 2 < STILL * misfit:
             break
     return replace(working.fit, landmark_sigma_cm=start.landmark_sigma_cm / 2).scaled(ratio)
 
@@ -84,12 +89,16 @@ def _prior_root(fit: Fit, sigma: float, shared: bool) -> np.ndarray:
     return np.linalg.cholesky(covariance).astype(np.float32)
 
 
-def _motion(evidence: Evidence, colours: np.ndarray, root: np.ndarray) -> Motion:
+def _drawn(view: View, colours: np.ndarray) -> np.ndarray:
+    """Vertex colours before the view's backdrop, on its depth buffer."""
+    backdrop = enlarge(view.backdrop[0], view.refinement, cv2.INTER_LINEAR)
+    return cv2.copyTo(view.raster.paint(colours), view.raster.mask.view(np.uint8), backdrop)
+
+
+def _motion(evidence: Evidence, image: np.ndarray, root: np.ndarray) -> Motion:
     """J = −Σ ∇image·(motion of the surface), summed over a few cells in each pixel."""
     view, pixels = evidence.view, evidence.seen.pixels
     fit, raster, (height, width) = view.fit, view.raster, view.usable.shape
-    image = enlarge(view.backdrop[0], view.refinement, cv2.INTER_LINEAR)
-    cv2.copyTo(raster.paint(colours), raster.mask.view(np.uint8), image)
     split = max(1, round(CELLS_ACROSS / fit.width))
     size = width * split, height * split
     slopes = [

@@ -31,6 +31,7 @@ def view_footage(
     fit: Any = None,
     network: PathLike | None = None,
     enlarging: bool = False,
+    cleaned: bool = True,
     **where: Any,
 ) -> tuple[tuple[Photo, ...], list[tuple[View, ...]]]:
     """The photos or frames that show the person, and for each person a view of each.
@@ -48,7 +49,7 @@ def view_footage(
             )
         shots = shots_in_clip(footage, partial(find, **choices_for(1, **where)[0]), network)
     elif len(footage) == 1 or fit is not None:
-        return tuple(footage), view(footage, fit=fit, **where)
+        return tuple(footage), view(footage, fit=fit, cleaned=cleaned, **where)
     else:
         choices = choices_for(len(footage), **where)
         shots = shots_in_photos(footage, choices, find, network, first_needed=enlarging)

@@ -1,6 +1,7 @@
 """From the landmarks on one person's photos to a fitted head."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from facetex.errors import InputError
 from facetex.fitting.correspondences import LabCrop
@@ -19,6 +20,8 @@ OUTLINE_WIDTH, JOINT_OUTLINE_WIDTH = 72, 20
 
 With several photos it does so sooner, because their outlines give the head its depth.
 """
+ROUGH_ROUNDS = 2
+"""Enough to tell a head's pose and size."""
 
 
 @serial_blas()
@@ -34,11 +37,15 @@ def fit_head(
     """
     plain = [seen for seen in located if not seen.profile]
     views, noise = [seen.points for seen in plain], [seen.sigma_cm for seen in plain]
-    fitted = iter(fit_landmarks(model, views, noise=noise) if plain else ())
-    fits = [
-        ProfileTerm(model, seen.points).first_guess() if seen.profile else next(fitted)
-        for seen in located
-    ]
+
+    def fitted(**options: Any) -> list[Fit]:
+        fits = iter(fit_landmarks(model, views, noise=noise, **options) if plain else ())
+        return [
+            ProfileTerm(model, seen.points).first_guess() if seen.profile else next(fits)
+            for seen in located
+        ]
+
+    fits = fitted(rounds=ROUGH_ROUNDS)
     for photo, fit in zip(photos, fits, strict=True):
         _check_place(photo, fit)
     narrowest = OUTLINE_WIDTH if len(photos) == 1 else JOINT_OUTLINE_WIDTH
@@ -49,10 +56,9 @@ def fit_head(
         for photo, seen, fit in zip(photos, located, fits, strict=True)
     ]
     if not any(canvases):
-        return (
-            fits if usual is None else fit_landmarks(model, views, noise=noise, usual=usual(fits))
-        )
+        return fitted(usual=usual(fits) if usual else ())
 
+    fits = fitted()
     fits = fit_jointly(list(map(_term, located, canvases, fits)), fits)
     for photo, seen, fit in zip(photos, located, fits, strict=True):
         if seen.profile and not seen.given and not outline_fits(fit):
@@ -70,7 +76,7 @@ def _term(seen: Landmarks, canvas: LabCrop | None, fit: Fit) -> PhotoTerm:
 
 
 def _check_place(photo: Photo, fit: Fit) -> None:
-    points = fit.camera.project(fit.vertices[fit.model.face][::20])[:, :2]
+    points = fit.camera.project(fit.model.mesh.vertices[fit.model.face][::20])[:, :2]
     if ((points > -0.5) & (points < photo.shape[::-1])).all(axis=1).mean() < 0.1:
         raise InputError(f"{photo.name}: the landmarks or box put the face outside the photo")
     if not SMALLEST_WIDTH <= fit.width < 20 * max(photo.shape):

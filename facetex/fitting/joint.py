@@ -67,7 +67,7 @@ class PhotoTerm:
         self.look(fit, REACHES[-1])
         if self.matches is None:
             return fit
-        held = np.flatnonzero(term.known & (term.noise < 0.3))
+        held = np.flatnonzero(term.noise < 0.3)
         held = held[:: len(held) // 150 + 1]
         points = term.table.points[held]
         places = fit.camera.project(points @ fit.vertices)[:, :2]

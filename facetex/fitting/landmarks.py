@@ -26,6 +26,7 @@ def fit_landmarks(
     noise: float | Sequence[float | np.ndarray] = 0.0,
     tables: Sequence[LandmarkTable] | None = None,
     usual: Sequence[Fit] = (),
+    rounds: int = ROUNDS,
 ) -> list[Fit]:
     """One fit per view, all with one identity.
 
@@ -42,7 +43,7 @@ def fit_landmarks(
     noises = noise if isinstance(noise, Sequence) else [noise] * len(views)
     terms = [LandmarkTerm(model, *view) for view in zip(tables, views, noises, strict=True)]
     fits = list(usual) or [term.first_guess() for term in terms]
-    for round_ in range(ROUNDS):
+    for round_ in range(rounds):
         if round_ % 3 == 0:
             for term, fit in zip(terms, fits, strict=True):
                 term.slide(fit)
@@ -86,25 +87,23 @@ def gauss_newton_step(
 
 
 class LandmarkTerm:
-    """One view's landmarks as a term of the objective."""
+    """One view's known landmarks as a term of the objective."""
 
     def __init__(
         self, model: HeadModel, table: LandmarkTable, points: np.ndarray, noise: float | np.ndarray
     ) -> None:
-        self.model, self.table = model, table
-        self.known = np.isfinite(points).all(axis=1) & (table.spread < 1)
-        self.points = np.nan_to_num(np.asarray(points, float))
-        self.noise = noise
-        if self.known.sum() < 3 or np.ptp(self.points[self.known], axis=0).min() < 1e-3:
+        known = np.isfinite(points).all(axis=1) & (table.spread < 1)
+        self.model, self.table = model, table.only(known)
+        self.points = np.asarray(points, float)[known]
+        self.noise, self.spread = np.broadcast_to(noise, known.shape)[known], self.table.spread
+        if len(self.points) < 3 or np.ptp(self.points, axis=0).min() < 1e-3:
             raise InputError("landmarks must include at least three points that span an area")
-        self.normals = table.points @ model.normals
-        self.surface = SurfacePoints.at(model, table.points)
-        self.spread = table.spread
+        self.normals = self.table.points @ model.normals
+        self.surface = SurfacePoints.at(model, self.table.points)
 
     def first_guess(self) -> Fit:
         """The mean head in the best of a few turns, each placed by a similarity in the image."""
-        weights = (self.known / self.table.spread) ** 2
-        trials = (self._placed(yaw, weights) for yaw in FIRST_YAWS)
+        trials = (self._placed(yaw, self.table.spread**-2) for yaw in FIRST_YAWS)
         return Fit.of(self.model, min(trials, key=lambda trial: trial[0])[1])
 
     def slide(self, fit: Fit) -> None:
@@ -132,7 +131,7 @@ class LandmarkTerm:
         """JᵀWJ and JᵀWr at this fit."""
         projected, jacobian = self.surface.linearise(fit)
         # A dense scheme's errors are shared by neighbours, so its points count for less each.
-        spread = np.hypot(self.spread, self.noise) * max(1, self.known.sum() / 60) ** 0.5
+        spread = np.hypot(self.spread, self.noise) * max(1, len(self.points) / 60) ** 0.5
         misses = self.points - projected
         root = self._root_weights(misses / fit.camera.scale, spread) / fit.camera.scale
         rows = (jacobian * root[:, None, None].astype(np.float32)).reshape(-1, jacobian.shape[2])
@@ -147,11 +146,8 @@ class LandmarkTerm:
         rows = self.surface.basis.toarray() * root[:, None]
         gram = rows @ rows.T + np.eye(len(rows))
         residual = fit.residual + rows.T @ cho_solve(cho_factor(gram), misses * root[:, None])
-        error = np.median(np.linalg.norm(misses[self.known], axis=1)) / self.model.width
-        sigma = np.hypot(
-            np.median(np.broadcast_to(self.noise, self.known.shape)[self.known]),
-            0.3 if self.known.sum() < 20 else 0,
-        )
+        error = np.median(np.linalg.norm(misses, axis=1)) / self.model.width
+        sigma = np.hypot(np.median(self.noise), 0.3 if len(self.points) < 20 else 0)
         return replace(fit, residual=residual, error=float(error), landmark_sigma_cm=float(sigma))
 
     def _placed(self, yaw: float, weights: np.ndarray) -> tuple[float, Camera]:
@@ -167,4 +163,4 @@ class LandmarkTerm:
 
     def _root_weights(self, misses: np.ndarray, spread: np.ndarray) -> np.ndarray:
         limit = 2 * np.hypot(self.spread, self.noise)
-        return self.known / spread / np.maximum(np.linalg.norm(misses, axis=1) / limit, 1) ** 0.5
+        return 1 / spread / np.maximum(np.linalg.norm(misses, axis=1) / limit, 1) ** 0.5

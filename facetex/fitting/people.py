@@ -44,15 +44,18 @@ def view_people(
     fit: Any = None,
     network: PathLike | None = None,
     any_profile: bool = False,
+    cleaned: bool = True,
 ) -> list[tuple[View, ...]]:
     """As `fit_people`, but each fit is on its photo's crop, as the network restores it.
 
     A profile whose outline the head does not fit is an error, unless ``any_profile`` will do.
+    The network does not look at a given fit if the pixels need not be ``cleaned``.
     """
     where = {"landmarks": landmarks, "box": box, "face": face}
     if fit is not None:
         people = _given_fits(photos, database, fit=fit, **where)
-        return [tuple(map(partial(_view, network=network), photos, fits)) for fits in people]
+        view = partial(_view, network=network) if cleaned else View.of
+        return [tuple(map(view, photos, fits)) for fits in people]
     find = partial(find_landmarks, network=network, download=database.model.name != "studio")
     choices = choices_for(len(photos), **where)
     located = [find(photo, **choice) for photo, choice in zip(photos, choices, strict=True)]

@@ -26,8 +26,7 @@ class ProfileTerm(LandmarkTerm):
 
     def first_guess(self) -> Fit:
         """The mean head in profile, placed by a similarity in the image."""
-        weights = 1 / np.asarray(self.noise)
-        return Fit.of(self.model, self._placed(self.side * YAW, weights)[1])
+        return Fit.of(self.model, self._placed(self.side * YAW, 1 / self.noise)[1])
 
     def slide(self, fit: Fit) -> None:
         """Nothing slides: the hidden points are distrusted from the start."""

@@ -144,11 +144,11 @@ def _first_face(clip: Clip, frames: Iterator[Photo], find: Find) -> tuple[Photo,
 
 def _followed(photo: Photo, last: Restoration, network: PathLike | None) -> Restoration | None:
     """The face near its last place, if it is there and looks as it did."""
-    head = Placement.of(last.points)
+    head = last.centred
     if not (0 <= head.centre.real < photo.shape[1] and 0 <= head.centre.imag < photo.shape[0]):
         return None
     found = restorer(network).run(photo, head, mirrored=False)
-    if abs((moved := Placement.of(found.points)).centre - head.centre) > NEAR * head.width:
+    if abs((moved := found.centred).centre - head.centre) > NEAR * head.width:
         found = restorer(network).locate(photo, [moved])
     if found.face_logit < 0:
         return None
@@ -200,7 +200,7 @@ def _on_canvas(found: Restoration) -> np.ndarray:
 
 def _turn(found: Restoration) -> complex:
     """The nose's place in face widths from the face's centre, which tells the yaw and the pitch."""
-    head = Placement.of(found.points)
+    head = found.centred
     return complex((found.points[NOSE_TIP] @ (1, 1j) - head.centre) / head.across)
 
 

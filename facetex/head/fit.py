@@ -73,9 +73,8 @@ class Fit:
     @cached_property
     def vertices(self) -> np.ndarray:
         """The fitted shape in the model's frame. Shape ``(N, 3)``."""
-        shift = (self.residual @ self.camera.rotation[:2]).astype(np.float32)
-        coefficients = np.r_[self.identity, self.expression].astype(np.float32)
-        return _shaped(self.model, coefficients.tobytes(), shift.tobytes())
+        parts = np.r_[self.identity, self.expression], self.residual.T, self.camera.rotation[:2]
+        return _shaped(self.model, *(part.astype(np.float32).tobytes() for part in parts))
 
     @cached_property
     def normals(self) -> np.ndarray:
@@ -208,10 +207,11 @@ class SurfacePoints:
 
 
 @lru_cache(maxsize=8)
-def _shaped(model: HeadModel, coefficients: bytes, shift: bytes) -> np.ndarray:
+def _shaped(model: HeadModel, *parts: bytes) -> np.ndarray:
     """A fit's vertices, remembered because its crops and scalings have the same."""
-    linear = model.shape(*np.split(np.frombuffer(coefficients, "f4"), [model.identity_count]))
-    return linear + residual_basis(model) @ np.frombuffer(shift, "f4").reshape(-1, 3)
+    coefficients, residual, axes = (np.frombuffer(part, np.float32) for part in parts)
+    shift = np.stack([residual_basis(model) @ along for along in residual.reshape(2, -1)], axis=1)
+    return model.shape(*np.split(coefficients, [model.identity_count])) + shift @ axes.reshape(2, 3)
 
 
 @lru_cache(maxsize=4)

@@ -8,6 +8,7 @@ import json
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,14 @@ class LandmarkTable:
     outline: np.ndarray
     outward: np.ndarray
     tracks: list[np.ndarray]
+
+    def only(self, keep: np.ndarray) -> "LandmarkTable":
+        """The scheme of the landmarks in a mask."""
+        kept = keep[self.outline]
+        outline = keep.cumsum()[self.outline[kept]] - 1, self.outward[kept]
+        return LandmarkTable(
+            self.points[keep], self.spread[keep], *outline, list(compress(self.tracks, kept))
+        )
 
 
 @cache

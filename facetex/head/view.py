@@ -1,6 +1,6 @@
 """A fitted photo, cropped to the head: the bridge from pixels to the mesh."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +14,7 @@ from facetex.io.images import Photo
 from facetex.networks.restorer import Restoration
 
 GRID_WIDTH = 190
-"""The depth buffer is refined until the face is this wide: about one pixel a texture sample."""
+"""A face of this width has about one pixel a texture sample."""
 SHARP_WIDTH = 128
 """From this face width on, a pixel is no larger than a vertex, so back-projection is enough."""
 OWN_PIXELS_WIDTH = 80
@@ -34,6 +34,7 @@ class View:
 
     ``origin`` is where the crop's first pixel lies in the photo, and ``noise`` the deviation of
     each channel. If there is a ``restoration``, the image is as the network cleaned it.
+    The depth buffer is refined until the face is ``grid_width`` wide.
     """
 
     image: np.ndarray
@@ -43,6 +44,8 @@ class View:
     origin: tuple[int, int] = (0, 0)
     noise: float = 0.0
     restoration: Restoration | None = None
+    grid_width: int = GRID_WIDTH
+    _rasters: dict[int, Raster] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(
@@ -107,13 +110,19 @@ class View:
     @property
     def refinement(self) -> int:
         """How many times finer than the image the depth buffer is."""
-        return int(np.ceil(GRID_WIDTH / self.fit.width - 0.2)) or 1
+        return int(np.ceil(self.grid_width / self.fit.width - 0.2)) or 1
 
-    @cached_property
+    @property
     def raster(self) -> Raster:
         """The depth buffer on the refined grid."""
-        height, width = np.multiply(self.usable.shape, self.refinement)
-        return self.fit.scaled(self.refinement).raster((height, width))
+        return self.raster_at(self.refinement)
+
+    def raster_at(self, zoom: int) -> Raster:
+        """The depth buffer on a grid ``zoom`` times finer than the image."""
+        if zoom not in self._rasters:
+            shape = tuple(np.multiply(self.usable.shape, zoom))
+            self._rasters[zoom] = self.fit.scaled(zoom).raster(shape)
+        return self._rasters[zoom]
 
     @cached_property
     def pooled(self) -> Observation:

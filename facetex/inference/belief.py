@@ -15,7 +15,7 @@ from numba.extending import register_jitable
 from numpy.typing import ArrayLike
 
 from facetex.errors import InputError
-from facetex.inference.lanes import WIDTH, least, load, min_plus, prefetch, spread, store
+from facetex.lanes import WIDTH, least, load, min_plus, prefetch, spread, store
 from facetex.mesh.mesh import edge_graph
 
 _DAMPING, _DAMPED = 0.6, 4  # the share of a message that is kept, and for how many iterations

@@ -17,7 +17,7 @@ from facetex.imaging.resample import blurred
 from facetex.inference.costs import degraded_examples
 from facetex.inference.normalisation import Normalisation, normalise
 from facetex.inference.prior import LIGHTS, OPPONENT, lattice, light_features
-from facetex.mesh.mesh import kernel_arrays
+from facetex.mesh.mesh import dense_rows, kernel_arrays
 
 WORKING_WIDTH = 64
 """Larger faces are averaged down to this width or less: the examples predict nothing finer."""
@@ -97,10 +97,10 @@ class Evidence:
 
     def covariance(self, rows: np.ndarray, prior: np.ndarray) -> np.ndarray:
         """The covariance of a few pixels, less `independent`, a channel after the other."""
-        windows, count = self.windows[rows], len(rows)
+        (windows, nodes), count = dense_rows(self.windows, rows), len(rows)
         features = self.features[rows].swapaxes(0, 1).reshape(3 * count, -1)
         matrix = (features @ features.T).reshape(3, count, 3, count)
-        matrix *= (windows @ (windows @ prior).T)[:, None]
+        matrix *= (windows @ prior[nodes][:, nodes] @ windows.T)[:, None]
         x, y = self.seen.pixels[rows].T.astype(np.float32) / np.float32(MISFIT_REACH)
         misfit = np.exp(-((x[:, None] - x) ** 2 + (y[:, None] - y) ** 2).clip(0, 30) / 2)
         for channel, size in enumerate(self._misfit_size[rows].T):

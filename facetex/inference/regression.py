@@ -16,13 +16,14 @@ from scipy.sparse.linalg import LinearOperator, cg
 from facetex.database.database import Database
 from facetex.inference.evidence import Evidence
 from facetex.inference.prior import OPPONENT, lattice, light_features, weight_covariance
+from facetex.mesh.mesh import dense_rows
 from facetex.threads import serial_blas
 
 logger = logging.getLogger(__name__)
 
 BLOCK, SMALL_BLOCK = 300, 100
 """Up to this many pixels a view is solved exactly; beyond it, blocks precondition the iteration."""
-TOLERANCE, MOTION_TOLERANCE, MOST_ITERATIONS = 0.06, 0.025, 200
+TOLERANCE, MOTION_TOLERANCE, MOST_ITERATIONS = 0.06, 0.05, 200
 """The residual that is left, in standard deviations. An error in motion is amplified."""
 
 
@@ -130,43 +131,53 @@ def _prior(views: Sequence[Evidence], database: Database) -> np.ndarray:
     return weight_covariance(database.model, max(view.view.fit.width for view in views))
 
 
+def _tiles(places: np.ndarray, rows: np.ndarray, count: int) -> list[np.ndarray]:
+    """The rows in so many compact groups of equal size, split as in a k-d tree."""
+    if count == 1:
+        return [rows]
+    rows = rows[places[rows, places[rows].std(axis=0).argmax()].argsort()]
+    first, second = np.split(rows, [len(rows) * (half := count // 2) // count])
+    return _tiles(places, first, half) + _tiles(places, second, count - half)
+
+
 def _whitening(
     views: Sequence[Evidence], prior: np.ndarray, motion: Motion | None
 ) -> Callable[[np.ndarray, bool], np.ndarray]:
     """A split preconditioner: W, or if asked Wᵀ, such that W·system·Wᵀ is near the identity.
 
-    It inverts the Cholesky factors of bands of each image, which hold mirror pairs of pixels. The
-    motion's modes span all bands, and are whitened exactly along their singular vectors.
+    It inverts the Cholesky factors of tiles of each face, which hold mirror pairs of pixels. The
+    motion's modes span all tiles, and are whitened exactly along their singular vectors.
     """
     blocks, first = [], 0
     for view in views:
         count, independent = len(view.dual), view.independent
-        for rows in np.array_split(np.arange(count), 1 if count <= BLOCK else count // SMALL_BLOCK):
+        folded = view.windows @ lattice(view.view.fit.model).nodes
+        folded[:, 0] = np.abs(folded[:, 0])
+        for rows in _tiles(folded, np.arange(count), 1 if count <= BLOCK else count // SMALL_BLOCK):
             places = (3 * rows + np.arange(3)[:, None]).ravel()
             matrix = view.covariance(rows, prior)
             if motion is not None:
-                local = motion.bumps[places]
-                local = local[:, np.unique(local.indices)].toarray()
+                local = dense_rows(motion.bumps, places)[0]
                 matrix += local @ local.T
             matrix.flat[:: len(matrix) + 1] += independent.flat[places] + 1e-4 * matrix.diagonal()
             blocks.append((first + places, cho_factor(matrix.T, True, True, check_finite=False)[0]))
         first += 3 * count
 
-    def within_bands(values: np.ndarray, transposed: bool) -> np.ndarray:
+    def within_tiles(values: np.ndarray, transposed: bool) -> np.ndarray:
         out = np.empty_like(values)
         for places, factor in blocks:
             out[places] = lapack.strtrs(factor, values[places], lower=True, trans=transposed)[0]
         return out
 
     if motion is None:
-        return within_bands
-    modes = within_bands(motion.modes, False)
+        return within_tiles
+    modes = within_tiles(motion.modes, False)
     squares, axes = np.linalg.eigh((modes.T @ modes).astype(float))
     core = (axes / (1 + squares + (1 + squares) ** 0.5) @ axes.T).astype(np.float32)
 
     def whiten(values: np.ndarray, transposed: bool) -> np.ndarray:
-        values = values if transposed else within_bands(values, False)
+        values = values if transposed else within_tiles(values, False)
         values = values - modes @ (core @ (values @ modes))
-        return within_bands(values, True) if transposed else values
+        return within_tiles(values, True) if transposed else values
 
     return whiten

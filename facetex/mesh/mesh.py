@@ -126,6 +126,13 @@ def interpolation(corners: np.ndarray, weights: np.ndarray, count: int) -> spars
     return sparse.csr_array(entries, shape=(len(corners), count))
 
 
+def dense_rows(matrix: sparse.csr_array, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Some rows of a matrix as an array without its empty columns, and the columns that it has."""
+    dense = matrix[rows].toarray()
+    columns = np.flatnonzero(dense.any(axis=0))
+    return dense.take(columns, axis=1), columns
+
+
 def kernel_arrays(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A matrix's starts, columns and values, in the one set of types that kernels compile for."""
     starts, columns = (np.asarray(part, np.int32) for part in (matrix.indptr, matrix.indices))

@@ -41,6 +41,7 @@ def weighed(layer: Layer, view: View, estimate: Estimate) -> Layer:
         colours=layer.colours + unobserved(share * (mean - layer.colours), pixel),
         sigma=layer.sigma * (1 - IMPROVED * weight),
         understated=share * (colours - mean) + CRISP * own,
+        share=weight * opacity,
     )
 
 
@@ -49,14 +50,13 @@ def detailed(layer: Layer, view: View, estimate: Estimate) -> Layer:
 
     Patches are left out as far as the examples fail to explain the face, as at teeth and glasses.
     """
-    room = min(1.0, FULL_DETAIL * view.pixel / view.fit.width)
-    texture = estimate.texture()
-    if estimate.detail:
-        texture = estimate.with_detail(BORROWED * room * estimate.detail).texture()
-    elif np.array_equal(texture, estimate.mean_texture()):
+    if layer.share is None:
         return layer
-    added, opacity = drawn(view, texture - estimate.mean_texture(), layer.zoom)
-    change = (estimate_share(layer, view, estimate, opacity) * opacity)[..., None] ** 0.5 * added
+    room = min(1.0, FULL_DETAIL * view.pixel / view.fit.width)
+    less = estimate.with_detail(BORROWED * room * estimate.detail) if estimate.detail else estimate
+    if not (added := less.texture() - estimate.mean_texture()).any():
+        return layer
+    change = layer.share[..., None] ** 0.5 * drawn(view, added, layer.zoom)[0]
     change += np.float32(estimate.detail) * layer.understated
     return replace(layer, colours=layer.colours + unobserved(change, layer.zoom * view.pixel))
 

@@ -23,10 +23,7 @@ def rendered(view: View, texture: np.ndarray, zoom: int) -> Layer:
 def drawn(view: View, texture: np.ndarray, zoom: int) -> tuple[np.ndarray, np.ndarray]:
     """The head's colours, carried a little past its outline, and the opacity of its face."""
     model, finer = view.fit.model, max(1, round(view.refinement / zoom))
-    raster = view.raster
-    if zoom * finer != view.refinement:
-        shape = tuple(np.multiply(view.usable.shape, zoom * finer))
-        raster = view.fit.scaled(zoom * finer).raster(shape)
+    raster = view.raster_at(zoom * finer)
     colours = shrink(raster.finer(model.mesh).paint(texture), finer)
     cover = shrink(raster.mask, finer)
     colours = pull_push(colours / np.maximum(cover, 1e-3)[..., None], cover)

@@ -31,7 +31,8 @@ class Layer:
 
     ``face`` is the opacity of the face itself, and ``sigma`` the deviation of the colours' error.
     Of overlapping faces, the one of less ``depth`` is in front. ``understated`` is the fine detail
-    that the colours, being a mean, hold back.
+    that the colours, being a mean, hold back, and ``share`` how far they are the examples', if
+    they were weighed against them.
     """
 
     colours: np.ndarray
@@ -42,6 +43,7 @@ class Layer:
     zoom: int
     depth: float = 0.0
     understated: np.ndarray | float = 0.0
+    share: np.ndarray | None = None
 
 
 def zoom_for(width: float, scale: float) -> int:

@@ -118,10 +118,11 @@ def _with_examples(
     from facetex.rendering.head import TexturedHead
 
     options, examples = checked_options(method, options), load_database(database, exclude)
-    photos, seen = view_footage(footage, examples, enlarging=True, **where)
+    cleaned = method not in PUBLISHED
+    photos, seen = view_footage(footage, examples, enlarging=True, cleaned=cleaned, **where)
 
     def gathered(views: Sequence[View]) -> Joined:
-        if method not in PUBLISHED:
+        if cleaned:
             return join(photos, views, examples, where["network"])
         fits = (view.in_photo(view.fit) for view in views)  # The paper sees the pixels as they are.
         return Joined.apart(photos, list(map(View.of, photos, fits)))

@@ -44,8 +44,9 @@ def test_degrading_the_result_gives_the_input(shown, face):
     assert misses[shrink(shown.mask, 16) > 0.99].max() < 2 / 255
 
 
-def test_detail_trades_error_for_sharpness(small, shown):
-    blind = partial(ft.super_resolve, ft.degrade(shown.image, 16), small.without("005"), scale=16)
+def test_detail_trades_error_for_sharpness(small):
+    shown = ft.portrait(small, "001")
+    blind = partial(ft.super_resolve, ft.degrade(shown.image, 16), small.without("001"), scale=16)
     face = blind()
     smooth, sharp = (face.with_detail(detail).image for detail in (0, 1))
     assert error(smooth, shown) < error(sharp, shown)
