@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 from facetex.head import ibug
 from facetex.head.ibug import Landmark
 from facetex.head.model import HeadModel
+from facetex.mesh.stitch import smoothed
 
 
 @lru_cache(maxsize=4)
@@ -57,3 +58,10 @@ def neck(model: HeadModel) -> np.ndarray:
 def near_eyes(model: HeadModel) -> np.ndarray:
     """Per vertex: 1 on the eyes and their lids, falling to 0 over a centimetre."""
     return np.clip(2.5 - KDTree(model.rest[model.eyes]).query(model.rest)[0], 0, 1).astype("f4")
+
+
+def interior(model: HeadModel, region: np.ndarray) -> np.ndarray:
+    """``(F,)``: from 0 at the edge of a region of samples to 1 within; soonest on the features."""
+    mesh, region = model.mesh, region[: len(model.rest)]
+    narrow, wide = (np.clip(2.5 * smoothed(mesh, region, n) - 1.25, 0, 1) for n in (10, 100))
+    return mesh.to_samples(wide + smoothed(mesh, features(model), 20) * (narrow - wide))

@@ -4,19 +4,24 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial.distance import cdist
 
 from facetex.database.database import Database
 from facetex.head import regions
+from facetex.head.ibug import Landmark
 from facetex.head.view import OWN_PIXELS_WIDTH, View
-from facetex.inference.completion import regularised_coefficients
 from facetex.mesh.stitch import smoothed
 
 MIRRORED = 0.8
 """How much of a whole unseen side is the mirror image of the seen one."""
-GRAZING = 0.45
+GRAZING = 0.6
 """Below this cosine a pixel is smeared over too much skin to be seen from the front."""
 TURNED = 20
 """From this yaw in degrees on, the far side is seen too badly to use."""
+LIGHT_REACH_CM, LIGHT_REACH, LIGHT_PROBES = 12, 0.6, 300
+"""Shading is alike over this distance and this change of normal. So many vertices measure it."""
+ALBEDO, OUTLYING = 0.15, 0.17
+"""The skin's own variance over the shading's, and the log ratio from which it is hair or cloth."""
 
 
 def can_mirror(view: View, symmetry: float | None) -> bool:
@@ -27,13 +32,11 @@ def can_mirror(view: View, symmetry: float | None) -> bool:
 def mirrored(texture: np.ndarray, view: View) -> np.ndarray:
     """A turned view's estimated ``(F, 3)`` texture, its unseen side borrowed from the seen one."""
     model, (own, weight) = view.fit.model, view.sample()
-    mesh, count = model.mesh, len(model.mirror)
-    seen = np.clip(weight / 0.25 - 0.2, 0, 1)
-    missed = (own - texture) * seen[:, None]
-    unseen = np.clip(1 - 2 * smoothed(mesh, seen[:count], 8), 0, 1)
-    change = (texture + missed)[model.sample_mirror] - texture
-    share = np.maximum(MIRRORED, regions.near_eyes(model)) * _far(view).clip(0, 1)
-    return (texture + mesh.to_samples(share * unseen)[:, None] * change).clip(0, 1)
+    opacity = regions.interior(model, weight > 0) * (weight > 0)
+    whole = texture + opacity[:, None] * (own - texture)
+    share = np.maximum(MIRRORED, regions.near_eyes(model) + view.gape).clip(0, 1)
+    share = model.mesh.to_samples(share * (0.5 + _far(view) / 2).clip(0, 1))[:, None]
+    return (texture + share * (whole[model.sample_mirror] - texture)).clip(0, 1)
 
 
 def is_turned(view: View) -> bool:
@@ -44,43 +47,45 @@ def is_turned(view: View) -> bool:
 def evenly_lit(view: View, database: Database) -> View:
     """A turned view in the examples' light. Its own darkens the midline, and creases when mirrored.
 
-    The logarithm of the skin's colour over the examples' mean is fitted, with Cauchy weights, by
-    second-order spherical harmonics of the normal and by the darkening toward the outline.
+    The logarithm of the skin's colour over the examples' mean is regressed on place and normal, by
+    a Gaussian process with Cauchy weights. Seen from the front, the face keeps its mean colour.
     """
     fit, model = view.fit, view.fit.model
-    normals = smoothed(model.mesh, fit.normals, 80)
-    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
-    x, y, z = normals.T
-    grazing = (1 - fit.camera.facing(normals).clip(0)) ** 3
-    terms = np.column_stack([np.ones_like(x), normals, x * y, y * z, z * x, x * x, y * y, grazing])
-    colours, weight = view.sample()
-    skin = np.flatnonzero((weight[: len(x)] > 0) & model.face)[::8]
-    if not len(skin):
+    colours, weight = (each[: len(model.rest)] for each in view.sample())
+    near = (weight > 0) & model.face & ~_badly_seen(view)
+    if not near.any():
         return view
-    chosen = sparse.eye_array(len(colours), format="csr", dtype="f4")[skin]
+    skin = np.flatnonzero(near)[:: near.sum() // LIGHT_PROBES + 1]
+    chosen = sparse.eye_array(model.mesh.sample_count, format="csr", dtype="f4")[skin]
     usual = database.examples.project(chosen).mean(axis=2)
     ratios = np.log((colours[skin] + 0.02) / (usual + 0.02))
     ratios -= np.median(ratios, axis=0)
-    shading = np.zeros((len(x), 3))
-    for _ in range(4):
-        root = 1 / np.hypot(1, 4 * np.linalg.norm(ratios - shading[skin], axis=1, keepdims=True))
-        fitted = [regularised_coefficients(terms[skin] * root, c, 1) for c in (ratios * root).T]
-        shading = terms @ np.transpose(fitted)
-    gain = np.exp(-view.paint(shading.clip(-0.7, 0.7)))
+    ratios = (ratios + ratios.mean(axis=1, keepdims=True)) / 2  # Half of a tint is the skin's own.
+    normals = smoothed(model.mesh, fit.normals, 60)
+    places = np.hstack([model.rest / LIGHT_REACH_CM, normals / LIGHT_REACH])
+    kernel = np.exp(cdist(places, places[skin], "sqeuclidean").astype("f4") / -2)
+    shading = np.zeros_like(colours)
+    for _ in range(3):
+        noise = ALBEDO * (1 + np.square((ratios - shading[skin]) / OUTLYING).mean(axis=1))
+        shading = kernel @ np.linalg.solve(kernel[skin] + np.diag(noise), ratios)
+    frontal = model.face * (weight > 0) * normals[:, 2].clip(0.01)
+    before = np.average(colours + 1e-3, 0, frontal)
+    after = np.average(colours / np.exp(shading) + 1e-3, 0, frontal * near)
+    gain = np.exp(view.paint(np.log(before / after) - shading))
     return replace(view, image=(view.image * gain).clip(0, 1))
 
 
 def near_side(view: View) -> View:
-    """A turned view less its far side and its grazing rim, which are foreshortened.
+    """A turned view less what it shows badly."""
+    return replace(view, usable=view.usable & (view.paint(_badly_seen(view)) < 0.5))
 
-    An open mouth stays whole, since no example has teeth.
-    """
-    if not is_turned(view):
-        return view
-    fit, mesh = view.fit, view.fit.model.mesh
-    grazing = smoothed(mesh, fit.camera.facing(fit.normals), 60) < GRAZING
-    far = ((_far(view) > 1) | grazing) & (smoothed(mesh, view.gape, 60) < 0.01)
-    return replace(view, usable=view.usable & (view.paint(far) < 0.5))
+
+def _badly_seen(view: View) -> np.ndarray:
+    """The foreshortened far side and rim, and the neck, which does not turn with the head."""
+    fit, model = view.fit, view.fit.model
+    grazing = smoothed(model.mesh, fit.camera.facing(fit.normals), 60) < GRAZING
+    neck = regions.neck(model) | (model.rest[:, 1] < model.anchors[Landmark.CHIN, 1])
+    return (_far(view) > 1) | grazing | neck
 
 
 def _far(view: View) -> np.ndarray:

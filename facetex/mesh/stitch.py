@@ -10,7 +10,12 @@ BASE_WEIGHT = 0.03
 
 
 def stitch(
-    mesh: Mesh, layers: np.ndarray, weights: np.ndarray, *, base: np.ndarray | None = None
+    mesh: Mesh,
+    layers: np.ndarray,
+    weights: np.ndarray,
+    *,
+    base: np.ndarray | None = None,
+    opacity: np.ndarray | float = 1.0,
 ) -> np.ndarray:
     """One ``(F, 3)`` texture from ``(V, F, 3)`` layers with ``(V, F)`` weights, zero where unseen.
 
@@ -18,7 +23,8 @@ def stitch(
     the colours, and is kept exactly where it is clearly the best. The Poisson system is solved on
     the vertices; each midpoint then keeps its layer's offset from the mean of its edge's ends.
 
-    A whole ``base`` texture lies under all the layers, and shows where none of them does.
+    A whole ``base`` texture lies under all the layers, and shows where none of them does. Their
+    gradients fade into its own by the ``(F,)`` ``opacity``, so it takes their tone with no crease.
     """
     count, edges = len(mesh.vertices), mesh.edges
     if base is not None:
@@ -26,16 +32,21 @@ def stitch(
         weights = np.pad(weights, ((0, 1), (0, 0)), constant_values=BASE_WEIGHT)
     ends = np.minimum(weights[:, edges[:, 0]], weights[:, edges[:, 1]])
     quality = np.minimum(ends, weights[:, count:])
+    parts, opacity = shares(quality), np.broadcast_to(np.float32(opacity), weights.shape[1])
+    parts *= opacity[count:]
+    parts[-1] += 1 - opacity[count:]
     differences, bulges = np.zeros((2, len(edges), 3), np.float32)
-    for layer, share in zip(layers, shares(quality)[..., None], strict=True):
+    for layer, share in zip(layers, parts[..., None], strict=True):
         differences += share * edge_differences(edges, layer)
         bulges += share * (layer - mesh.to_samples(layer[:count]))[count:]
 
     # Far from the first layer, the colours return to those of whichever layer is there.
     pulls = weights[:, :count] * np.r_[0.02, np.full(len(layers) - 1, 0.004)][:, None]
+    pulls[:-1] *= opacity[:count]
     screening = pulls.sum(axis=0)
     colours = np.einsum("vn,vnc->nc", pulls / np.maximum(screening, 1e-20), layers[:, :count])
     kept = weights[0, :count] > np.maximum(2 * weights[1:, :count].max(axis=0, initial=0), 0.1)
+    kept &= opacity[:count] > 0.99
     colours[kept], screening[kept] = layers[0, :count][kept], np.inf
     stiffness = np.where(quality.any(axis=0), 1, 0.1)
     texture = solve_poisson(edges, colours, screening, differences, stiffness=stiffness)

@@ -61,7 +61,7 @@ def uv_texture(head: TexturedHead, size: int | None = None) -> np.ndarray:
 def _sources(head: TexturedHead, size: int) -> list[tuple[View, np.ndarray, np.ndarray]]:
     """For each sharp view: itself, its gain, and per sample its place, share, sight and colour."""
     layers, weights = head.layers
-    parts = shares(np.pad(weights, ((0, 1), (0, 0)), constant_values=BASE_WEIGHT))
+    parts = shares(np.pad(weights, ((0, 1), (0, 0)), constant_values=BASE_WEIGHT)) * head.opacity
     sources = []
     for rank, (index, view) in enumerate(head.sharp.items()):
         view = view.shrunk(int(CHART_WIDTH * view.fit.camera.scale / size))

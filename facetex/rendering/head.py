@@ -8,6 +8,7 @@ import numpy as np
 
 from facetex.database.database import Database
 from facetex.database.sampling import backdrop_colours, weighted_layers
+from facetex.head.regions import interior
 from facetex.head.view import OWN_PIXELS_WIDTH, View
 from facetex.imaging.camera import Camera
 from facetex.imaging.denoise import without_grain
@@ -16,7 +17,7 @@ from facetex.imaging.resample import greyed, shrink
 from facetex.inference.estimate import Estimate
 from facetex.inference.estimators import estimate
 from facetex.io.images import Photo
-from facetex.mesh.stitch import stitch
+from facetex.mesh.stitch import BASE_WEIGHT, stitch
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +67,17 @@ class TexturedHead:
         backdrops = [backdrop_colours(self.photos[index].samples) for index in self.sharp]
         return weighted_layers(list(self.sharp.values()), backdrops)
 
+    @cached_property
+    def opacity(self) -> np.ndarray:
+        """``(F,)``: the own pixels fade into the estimate toward the edge of what they show.
+
+        A fit errs there, and fringes of backdrop and collar get in. The paper does not fade.
+        """
+        model = self.database.model
+        if self.estimate.misfit is None:
+            return np.ones(model.mesh.sample_count, np.float32)
+        return interior(model, self.layers[1].max(axis=0) > BASE_WEIGHT)
+
     def estimated(self, view: int = 0) -> np.ndarray:
         """The texture without any own pixels, in one view's colours."""
         if view not in self._estimated:
@@ -81,7 +93,8 @@ class TexturedHead:
         for layer, index in zip(layers, self.sharp, strict=True):
             if index != view:  # What it shows beyond the estimate, added to the estimate.
                 layer[:] = base + self.gain(index, view) * (layer - self.estimated(index))
-        return self._toned(stitch(self.database.model.mesh, layers, weights, base=base), view)
+        mesh = self.database.model.mesh
+        return self._toned(stitch(mesh, layers, weights, base=base, opacity=self.opacity), view)
 
     def gain(self, source: int, view: int) -> np.ndarray:
         """Per channel, the contrast in one ``view`` over that in the ``source`` view."""

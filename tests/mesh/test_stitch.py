@@ -48,6 +48,14 @@ def test_the_base_shows_its_detail_where_no_layer_does(scene):
     assert np.abs(result - texture)[x > 4].mean() < 0.02
 
 
+def test_a_faded_rim_leaves_no_mark_and_the_base_takes_the_layers_tone(scene):
+    mesh, x, texture = scene
+    layer, seen = np.where(x[:, None] > -1, 0, texture + 0.2), 1.0 * (x < 0)
+    opacity = np.clip(-2 - x, 0, 1)
+    change = stitch(mesh, layer[None], seen[None], base=texture, opacity=opacity) - texture
+    assert change[np.abs(x) < 2].min() > 0.15
+
+
 def test_the_best_layer_takes_nearly_all_and_none_takes_the_unseen():
     parts = shares(np.array([[0.9, 0.5, 0], [0.4, 0.5, 0]]))
     np.testing.assert_allclose(parts, [[1, 0.5, 0], [0, 0.5, 0]], atol=0.01)

@@ -8,6 +8,7 @@ import pytest
 import facetex as ft
 from facetex.errors import InputError, NoFaceError
 from facetex.evaluation import views
+from facetex.evaluation.completion import from_the_front
 from facetex.evaluation.metrics import rms, skin_difference
 from facetex.evaluation.views import CASTS, Sitting, uncast
 from facetex.head import regions
@@ -87,6 +88,32 @@ def test_one_profile_leaves_no_dark_streak_down_the_middle(london, samples, subj
         band = (np.abs(y - height) < 0.5) & (z > 3)
         middle, beside = (brightness[band & (np.abs(np.abs(x) - at) < 0.5)] for at in (0, 2))
         assert middle.mean() > 0.9 * beside.mean()
+
+
+@pytest.mark.parametrize("subject", ["001", "009"])
+def test_a_three_quarter_photo_is_neither_washed_out_nor_striped_from_the_front(london, subject):
+    front, turned = (ft.portrait(london, subject, view) for view in ("front", "right"))
+    face, model = (
+        ft.reconstruct(turned.image, london, exclude=subject, fit=turned.fit),
+        london.model,
+    )
+    drawn = from_the_front(face.texture, front)
+    assert -0.04 < (drawn - front.image)[front.mask].mean() < 0.02
+    x, y, z = model.rest.T
+    throat = (np.abs(y - model.anchors[8, 1] + 5) < 1) & (z > 2)
+    across = [face.texture[: len(x)][throat & (np.abs(x - at) < 0.5)].mean() for at in range(-2, 3)]
+    assert np.ptp(across) < 0.03
+
+
+def test_a_gap_in_a_collar_leaves_no_spot_on_the_neck(sitting, others):
+    front, model = sitting.portraits["front"], others.model
+    collar = regions.neck(model) & (model.rest[:, 1] < model.anchors[8, 1])
+    gap = np.hypot(model.rest[:, 0], model.rest[:, 1] - model.anchors[8, 1] + 3) < 1.6
+    paint = front.fit.raster(front.image.shape).paint
+    plain = np.where(paint(collar)[..., None] > 0.5, np.float32((0.2, 0.3, 0.9)), front.image)
+    spotted = np.where(paint(gap)[..., None] > 0.5, 0.6 * front.image, plain)
+    one, other = (ft.reconstruct(i, others, fit=front.fit).texture for i in (plain, spotted))
+    assert rms(one, other, model.mesh.to_samples(gap & collar)) < 5
 
 
 def test_a_grey_view_does_not_drain_the_others_colour(sitting, others):
