@@ -7,12 +7,11 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
-from tqdm.auto import tqdm
 
 from facetex.database.database import Database, Entry, Shot
 from facetex.database.store import open_database, save_database
 from facetex.datasets import london, studio
-from facetex.datasets.gather import assemble_database, build_from_files
+from facetex.datasets.prepared import prepare
 from facetex.errors import DataError
 from facetex.head.assemble import cached_head
 from facetex.head.fit import Fit
@@ -53,6 +52,10 @@ def studio_model() -> HeadModel:
 
 def studio_database(model: HeadModel, subjects: tuple[str, ...] = studio.SUBJECTS) -> Database:
     """These studio subjects in each of the five lightings, with their true shapes as fits."""
+    from tqdm.auto import tqdm
+
+    from facetex.datasets.gather import assemble_database
+
     examples = []
     for name in tqdm(subjects, "Building studio", unit="subject", delay=3):
         subject = studio.studio_subject(model, name)
@@ -86,7 +89,8 @@ def _opened(path: Path) -> Database:
 
 @lru_cache(maxsize=2)
 def _opened_as_of(path: Path, _modified: int) -> Database:
-    return open_database(path)
+    prepare((database := open_database(path)).layout)
+    return database
 
 
 def _build_studio(path: Path) -> None:
@@ -94,6 +98,8 @@ def _build_studio(path: Path) -> None:
 
 
 def _build_london(path: Path) -> None:
+    from facetex.datasets.gather import build_from_files
+
     photos = {name: [london.photo(name, v) for v in london.VIEWS] for name in london.subjects()}
     # Users' photos are fitted through the network, so the examples are too, not by the templates.
     build_from_files(

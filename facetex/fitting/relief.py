@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from facetex.fitting.correspondences import Correspondences, LabCrop
 from facetex.head import ibug, regions
@@ -53,7 +53,7 @@ def relief(model: HeadModel) -> np.ndarray:
         (ibug.LEFT_LIP_LINE, 0.2, 0.6),
     ):
         ends = model.anchors[list(line)]
-        stroke = KDTree(np.linspace(ends[:-1], ends[1:], 6).reshape(-1, 3))
+        stroke = scipy.spatial.KDTree(np.linspace(ends[:-1], ends[1:], 6).reshape(-1, 3))
         distance = stroke.query(model.rest, distance_upper_bound=1.5)[0]
         shade -= depth * np.exp(-((np.minimum(distance, distance[model.mirror]) / width) ** 2))
     return shade.astype(np.float32)

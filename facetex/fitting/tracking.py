@@ -8,7 +8,6 @@ from typing import Any
 
 import cv2
 import numpy as np
-from tqdm.auto import tqdm
 
 from facetex.errors import InputError, NoFaceError
 from facetex.fitting.faces import Landmarks, UnfittedPhoto, landmarks_at, restoration_at
@@ -98,6 +97,8 @@ def shots_in_clip(clip: Clip, find: Find, network: PathLike | None) -> list[Shot
 
     Only those frames are held, and all but the first are cut to the head.
     """
+    from tqdm.auto import tqdm
+
     frames = iter(tqdm(clip, "Tracking", unit=" frames", delay=2, disable=None))
     photo, seen = _first_face(clip, frames, find)
     first = last = seen.restoration or restoration_at(photo, seen, network)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from facetex.head import ibug
-from facetex.head.model import HeadModel
+from facetex.head.model import HeadModel, per_model
 from facetex.head.tables import landmark_table
 from facetex.imaging.camera import Camera
 from facetex.imaging.raster import Raster, rasterise
@@ -214,7 +214,7 @@ def _shaped(model: HeadModel, *parts: bytes) -> np.ndarray:
     return model.shape(*np.split(coefficients, [model.identity_count])) + shift @ axes.reshape(2, 3)
 
 
-@lru_cache(maxsize=4)
+@per_model
 def residual_basis(model: HeadModel) -> sparse.csr_array:
     """Smooth bumps ``(N, C)`` for N(0, 1) coefficients: broad everywhere, fine at the features.
 

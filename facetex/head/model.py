@@ -1,9 +1,10 @@
 """The morphable head: a uniform mesh whose shape is linear in identity and expression (eq. 1)."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import cached_property, wraps
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -12,6 +13,8 @@ from facetex.head import ibug
 from facetex.head.ibug import Landmark
 from facetex.mesh.mesh import Mesh, vertex_normals
 
+T = TypeVar("T")
+_CSR = ("data", "indices", "indptr")
 _ARRAYS = ("mirror", "uv", "modes", "rest", "face", "mouth", "anchors")
 
 
@@ -121,4 +124,13 @@ class HeadModel:
         )
 
 
-_CSR = ("data", "indices", "indptr")
+def per_model(compute: Callable[..., T]) -> Callable[..., T]:
+    """Keep a function's results on the model that is its first argument, as a cached property."""
+
+    @wraps(compute)
+    def cached(model: HeadModel, *arguments: Any) -> T:
+        if (name := f"{compute.__name__}{arguments}") not in vars(model):
+            vars(model)[name] = compute(model, *arguments)
+        return vars(model)[name]
+
+    return cached

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from facetex.head import ibug
 from facetex.head.ibug import Landmark
@@ -36,7 +36,7 @@ def ear_distance(model: HeadModel) -> np.ndarray:
 @lru_cache(maxsize=4)
 def rim_distance(model: HeadModel) -> np.ndarray:
     """Per vertex, the centimetres to the mesh's open edge, up to 2."""
-    rim = KDTree(model.rest[model.mesh.boundary_loops()[0][::3]])
+    rim = scipy.spatial.KDTree(model.rest[model.mesh.boundary_loops()[0][::3]])
     return np.minimum(rim.query(model.rest, distance_upper_bound=2)[0], 2)
 
 
@@ -57,7 +57,9 @@ def neck(model: HeadModel) -> np.ndarray:
 @lru_cache(maxsize=4)
 def near_eyes(model: HeadModel) -> np.ndarray:
     """Per vertex: 1 on the eyes and their lids, falling to 0 over a centimetre."""
-    return np.clip(2.5 - KDTree(model.rest[model.eyes]).query(model.rest)[0], 0, 1).astype("f4")
+    return np.clip(
+        2.5 - scipy.spatial.KDTree(model.rest[model.eyes]).query(model.rest)[0], 0, 1
+    ).astype("f4")
 
 
 def interior(model: HeadModel, region: np.ndarray) -> np.ndarray:

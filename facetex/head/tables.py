@@ -6,18 +6,18 @@ that names its own 68 gets the rest by a smooth warp. ``tools/derive_tables.py``
 
 import json
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from importlib.resources import files
 from itertools import compress
 from typing import Any
 
 import numpy as np
+import scipy
 from scipy import sparse
-from scipy.interpolate import RBFInterpolator
 
 from facetex.head import ibug
 from facetex.head.ibug import Landmark
-from facetex.head.model import HeadModel
+from facetex.head.model import HeadModel, per_model
 from facetex.mesh.mesh import Mesh
 from facetex.mesh.remesh import locate
 
@@ -70,7 +70,7 @@ def reference() -> dict[str, Any]:
     return json.loads(files(__package__).joinpath("landmark_tables.json").read_text("utf-8"))
 
 
-@lru_cache(maxsize=16)
+@per_model
 def landmark_table(model: HeadModel, count: int) -> LandmarkTable:
     """The scheme with 5, 68, 189 or 478 points on this model."""
     if count == 5:
@@ -80,7 +80,9 @@ def landmark_table(model: HeadModel, count: int) -> LandmarkTable:
         return bind(model, model.anchors, np.r_[np.full(27, 0.25), np.full(41, 0.08)])
     rows = np.array(reference()[str(count)])
     anchors = np.array(reference()["anchors"])
-    biharmonic = RBFInterpolator(anchors, model.anchors, kernel="linear", degree=1)
+    biharmonic = scipy.interpolate.RBFInterpolator(
+        anchors, model.anchors, kernel="linear", degree=1
+    )
     return bind(model, biharmonic(rows[:, :3]), rows[:, 3])
 
 

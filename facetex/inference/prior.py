@@ -10,9 +10,8 @@ from functools import lru_cache
 
 import numpy as np
 from scipy import sparse
-from scipy.spatial.distance import cdist
 
-from facetex.head.model import HeadModel
+from facetex.head.model import HeadModel, per_model
 from facetex.mesh.bumps import bumps
 from facetex.mesh.stitch import smoothed
 
@@ -44,7 +43,7 @@ class Lattice:
     vertex_windows: sparse.csr_array
 
 
-@lru_cache(maxsize=4)
+@per_model
 def lattice(model: HeadModel) -> Lattice:
     """The model's nodes, about 1.3 cm apart."""
     heights, centres = bumps(model.rest, 1.3, 1.7)
@@ -54,7 +53,7 @@ def lattice(model: HeadModel) -> Lattice:
     return Lattice(model.rest[centres], windows, traits, windows[: len(model.rest)])
 
 
-@lru_cache(maxsize=4)
+@per_model
 def near_face(model: HeadModel) -> np.ndarray:
     """The narrow face's mask, blurred over about a centimetre. Shape ``(N,)``."""
     return smoothed(model.mesh, model.face, 60)
@@ -69,7 +68,8 @@ def weight_covariance(model: HeadModel, width: float) -> np.ndarray:
 def _covariance(model: HeadModel, half_octaves: int) -> np.ndarray:
     nodes = lattice(model).nodes / (LENGTH * (12 / 2 ** (half_octaves / 2)) ** LENGTH_POWER)
     folded = np.column_stack([np.abs(nodes[:, 0]), nodes[:, 1:]])
-    local, mirrored = (np.exp(-cdist(at, at, "sqeuclidean") / 2) for at in (nodes, folded))
+    squares = (np.square(at.T[:, :, None] - at.T[:, None]).sum(axis=0) for at in (nodes, folded))
+    local, mirrored = (np.exp(-square.astype(float) / 2) for square in squares)
     return (GLOBAL + LOCAL * local + MIRRORED * mirrored).astype(np.float32)
 
 

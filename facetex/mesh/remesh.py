@@ -1,8 +1,8 @@
 """Resample a surface as a near-uniform, mirror-symmetric mesh."""
 
 import numpy as np
+import scipy
 from scipy import sparse
-from scipy.spatial import Delaunay, KDTree
 
 from facetex.mesh.flatten import conformal_disc
 from facetex.mesh.mesh import Mesh, area_vectors, interpolation, path_lengths, vertex_normals
@@ -11,7 +11,7 @@ from facetex.mesh.mesh import Mesh, area_vectors, interpolation, path_lengths, v
 def locate(mesh: Mesh, points: np.ndarray, *, candidates: int = 24) -> sparse.csr_array:
     """The ``(P, N)`` barycentric matrix of the places on the surface nearest to the points."""
     corners = mesh.vertices.astype(float)[mesh.triangles]
-    tree = KDTree(corners.mean(axis=1), balanced_tree=False, compact_nodes=False)
+    tree = scipy.spatial.KDTree(corners.mean(axis=1), balanced_tree=False, compact_nodes=False)
     near = tree.query(points, min(candidates, len(corners)))[1]
     spokes = corners[near] - points[:, None, None]
     areas = np.cross(np.roll(spokes, -1, axis=2), np.roll(spokes, -2, axis=2))
@@ -53,14 +53,14 @@ def remesh(
     on_rim = np.r_[0, shared - 1 : border.shape[0]]
     flat[on_rim] /= np.linalg.norm(flat[on_rim], axis=1, keepdims=True)
     flat[:, 0] -= 0.01 * (1 - flat[:, 1] ** 2)  # A bowed midline stays on the convex hull.
-    triangles = Delaunay(flat).simplices
+    triangles = scipy.spatial.Delaunay(flat).simplices
 
     other = locate(mesh, (half @ mesh.vertices)[shared:] * (-1, 1, 1), candidates=48)
     mirror = np.r_[:shared, size : 2 * size - shared, shared:size]
     triangles = np.concatenate([triangles, mirror[triangles[:, ::-1]]])
     # Neighbours on the surface become neighbours in memory.
     flat = np.concatenate([flat, flat[shared:] * (-1, 1)])
-    order = KDTree(flat, leafsize=4).indices
+    order = scipy.spatial.KDTree(flat, leafsize=4).indices
     rank = np.argsort(order).astype(np.int32)
     triangles = rank[triangles]
     return (
@@ -103,7 +103,9 @@ def _relax(
     """Lloyd's relaxation of ``count`` points among the fixed ones, on the side of positive x."""
     density = 16
     triangles = mesh.triangles[mesh.vertices[mesh.triangles, 0].max(axis=1) > 1e-4]
-    triangles = triangles[KDTree(mesh.vertices[triangles].mean(axis=1), leafsize=1).indices]
+    triangles = triangles[
+        scipy.spatial.KDTree(mesh.vertices[triangles].mean(axis=1), leafsize=1).indices
+    ]
     area = np.linalg.norm(area_vectors(mesh.vertices.astype(float), triangles), axis=1).cumsum()
     chosen = np.searchsorted(area, np.linspace(0, area[-1], density * count, endpoint=False))
     weights = random.dirichlet(np.ones(3), len(chosen))
@@ -114,7 +116,7 @@ def _relax(
     points, anchors = cloud @ features, fixed @ features
     centres = points[np.linspace(0, len(points) - 1, count).astype(int)]
     for _ in range(8):
-        owner = KDTree(np.concatenate([centres, anchors])).query(points)[1]
+        owner = scipy.spatial.KDTree(np.concatenate([centres, anchors])).query(points)[1]
         sums = np.stack([np.bincount(owner, axis, count)[:count] for axis in points.T], axis=1)
         centres = (sums + 1e-3 * centres) / (np.bincount(owner, None, count)[:count, None] + 1e-3)
     return locate(mesh, centres[:, :3])

@@ -1,10 +1,8 @@
 """Put a textured head back into its photo."""
 
-from functools import lru_cache
-
 import numpy as np
 
-from facetex.head.model import HeadModel
+from facetex.head.model import HeadModel, per_model
 from facetex.head.view import View
 from facetex.imaging.resample import blurred, pull_push, shrink
 from facetex.inference.prior import near_face
@@ -30,7 +28,7 @@ def drawn(view: View, texture: np.ndarray, zoom: int) -> tuple[np.ndarray, np.nd
     return colours, shrink(raster.paint(face_opacity(model) * (1 - view.gape)), finer)
 
 
-@lru_cache(maxsize=4)
+@per_model
 def face_opacity(model: HeadModel) -> np.ndarray:
     """Per vertex: 1 on the narrow face, falling to 0 over about a centimetre beyond it."""
     return np.minimum(2 * near_face(model), 1) ** 2

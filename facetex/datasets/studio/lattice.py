@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.spatial import Delaunay
+import scipy
 
 
 def half_disc(
@@ -24,7 +24,7 @@ def half_disc(
     rim[-1, 0] = 0
     points = np.concatenate([points[coarse | is_fine(points)], rim])
     # The shear decides between equally good diagonals, the same way on every machine.
-    return points, Delaunay(points @ [[1, 0.013], [0, 1]]).simplices
+    return points, scipy.spatial.Delaunay(points @ [[1, 0.013], [0, 1]]).simplices
 
 
 def mirrored(on_axis: np.ndarray, triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -26,13 +26,13 @@ _SECTIONS = np.array(
         [16.0, 10.6, 7.7, 0.0, 2.0],
     ]
 )
-_section = scipy.interpolate.CubicSpline(_SECTIONS[:, 0], _SECTIONS[:, 1:], bc_type="natural")
 
 
 def skull(points: np.ndarray) -> np.ndarray:
     """The head and neck without their features."""
     x, y, z = points.T
-    front, width, middle, power = _section(np.clip(y, -10, 16)).T
+    section = scipy.interpolate.CubicSpline(_SECTIONS[:, 0], _SECTIONS[:, 1:], bc_type="natural")
+    front, width, middle, power = section(np.clip(y, -10, 16)).T
     depth = np.where(z > middle, front - middle, 8.5 + 2 * ramp(y, -4, 4) - 3 * ramp(y, 0, -5))
     section = (np.abs(x / width) ** power + np.abs((z - middle) / depth) ** power) ** (1 / power)
     crown = np.maximum(y - 4.0, 0) / 10.4
