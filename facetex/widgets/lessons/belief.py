@@ -47,13 +47,12 @@ class Problem:
         prior = whole - observation_costs(colours, degraded, counts, self.normalisation)
         return costs(*self.pixels) + prior[:, :FULL_TABLES]
 
-    @cached_property
-    def tables(self) -> np.ndarray:
-        """The package's compatibilities, ``(E, K, K)``."""
+    def tables(self, alpha: float = 1) -> np.ndarray:
+        """The package's compatibilities times α, ``(E, K, K)``."""
         others, first = self.trial.others, None
         if len(others) > FULL_TABLES:
             first = np.tile(np.arange(FULL_TABLES), (len(others.patches.centres), 1))
-        return pairwise_costs(others, [self.normalisation], shortlist=first)[1]
+        return pairwise_costs(others, [self.normalisation], alpha, shortlist=first)[1]
 
     def overlap(self, edge: int) -> np.ndarray:
         """Every example's colours on the vertices that two patches share, ``(V, 3, K)``."""
@@ -151,7 +150,7 @@ def iterations_panel(
     panel = _problem_panel(database, subject, factor, columns=6, **more)
     edges = database.patches.edges
     panel.stage(lambda problem: problem.unary(costs), "unary")
-    panel.stage(lambda problem, alpha: np.float32(alpha) * problem.tables, "pairwise")
+    panel.stage(lambda problem, alpha: problem.tables(alpha), "pairwise")
 
     @panel.tile
     def first(problem: Problem, unary: np.ndarray, pairwise: np.ndarray) -> Picture:

@@ -53,7 +53,7 @@ def stitching_panel(
     panel, count = _photos_panel(database, subject, exposure=slider), len(database.model.mirror)
     panel.stage(lambda photos: photos[0].fit, "fit")
     panel.stage(lambda sampled: sampled[1][:, :count], "weights")
-    panel.stage(lambda weights: stitcher(weights), "stitch")
+    panel.stage(stitcher, "stitch", ["weights"])
 
     @panel.stage
     def layers(sampled: tuple[np.ndarray, np.ndarray], exposure: float) -> np.ndarray:
@@ -104,7 +104,7 @@ def examples_panel(database: ft.Database) -> Panel:
     return panel
 
 
-def newcomer_panel(database: ft.Database, subject: Any = None) -> Panel:
+def newcomer_panel(database: ft.Database, subject: Any) -> Panel:
     """Add a person to a few of the subjects, and rebuild their photo before and after."""
     subject = controls.subject_name(database, subject)
     panel = views_picker(database, subject, None, database).panel(columns=4)
