@@ -18,9 +18,9 @@ GRAZING = 0.6
 """Below this cosine a pixel is smeared over too much skin to be seen from the front."""
 TURNED = 20
 """From this yaw in degrees on, the far side is seen too badly to use."""
-LIGHT_REACH_CM, LIGHT_REACH, LIGHT_PROBES = 12, 0.6, 300
+LIGHT_REACH_CM, LIGHT_REACH, LIGHT_PROBES = 12, 0.6, 700
 """Shading is alike over this distance and this change of normal. So many vertices measure it."""
-ALBEDO, OUTLYING = 0.15, 0.17
+ALBEDO, OUTLYING = 0.1, 0.17
 """The skin's own variance over the shading's, and the log ratio from which it is hair or cloth."""
 
 
@@ -52,26 +52,23 @@ def evenly_lit(view: View, database: Database) -> View:
     """
     fit, model = view.fit, view.fit.model
     colours, weight = (each[: len(model.rest)] for each in view.sample())
-    near = (weight > 0) & model.face & ~_badly_seen(view)
-    if not near.any():
+    seen = np.flatnonzero((weight > 0) & model.face)
+    seen = seen[:: len(seen) // LIGHT_PROBES + 1]
+    if not (near := ~_badly_seen(view)[seen]).any():
         return view
-    skin = np.flatnonzero(near)[:: near.sum() // LIGHT_PROBES + 1]
-    chosen = sparse.eye_array(model.mesh.sample_count, format="csr", dtype="f4")[skin]
-    usual = database.examples.project(chosen).mean(axis=2)
-    ratios = np.log((colours[skin] + 0.02) / (usual + 0.02))
-    ratios -= np.median(ratios, axis=0)
+    chosen = sparse.eye_array(model.mesh.sample_count, format="csr", dtype="f4")[seen]
+    own, usual = colours[seen] + 0.02, database.examples.project(chosen).mean(axis=2) + 0.02
+    normals, skin = smoothed(model.mesh, fit.normals, 60), seen[near]
+    frontal = normals[seen, 2].clip(0.01)
+    ratios = np.log(own / usual * (frontal @ usual) / (frontal @ own))[near]
     ratios = (ratios + ratios.mean(axis=1, keepdims=True)) / 2  # Half of a tint is the skin's own.
-    normals = smoothed(model.mesh, fit.normals, 60)
     places = np.hstack([model.rest / LIGHT_REACH_CM, normals / LIGHT_REACH])
     kernel = np.exp(cdist(places, places[skin], "sqeuclidean").astype("f4") / -2)
     shading = np.zeros_like(colours)
     for _ in range(3):
         noise = ALBEDO * (1 + np.square((ratios - shading[skin]) / OUTLYING).mean(axis=1))
         shading = kernel @ np.linalg.solve(kernel[skin] + np.diag(noise), ratios)
-    frontal = model.face * (weight > 0) * normals[:, 2].clip(0.01)
-    before = np.average(colours + 1e-3, 0, frontal)
-    after = np.average(colours / np.exp(shading) + 1e-3, 0, frontal * near)
-    gain = np.exp(view.paint(np.log(before / after) - shading))
+    gain = np.exp(-view.paint(shading))
     return replace(view, image=(view.image * gain).clip(0, 1))
 
 
