@@ -38,7 +38,8 @@ def view_footage(
 
     The options are `view_people`'s. Frames that are like the first share its shape; their fits'
     ``source`` is "tracked". A photo that cannot be fitted is named in a warning and left out,
-    unless it is the first and the task is ``enlarging`` it.
+    unless it is the first and the task is ``enlarging`` it. That one is fitted alone, since a shape
+    that also suits other poses puts its features further from their places.
     """
     view = partial(view_people, database=database, network=network, any_profile=enlarging)
     find = partial(find_landmarks, network=network, download=database.model.name != "studio")
@@ -54,10 +55,15 @@ def view_footage(
         choices = choices_for(len(footage), **where)
         shots = shots_in_photos(footage, choices, find, network, first_needed=enlarging)
 
+    def fit_together(keys: list[Shot]) -> tuple[View, ...]:
+        photos = [key.photo for key in keys]
+        return view(photos, landmarks=[key.landmarks for key in keys])[0] if keys else ()
+
     while True:
         keys = [shot for shot in shots if not shot.tracked]
         try:
-            (views,) = view([key.photo for key in keys], landmarks=[key.landmarks for key in keys])
+            alone = int(enlarging)
+            views = fit_together(keys[:alone]) + fit_together(keys[alone:])
             break
         except UnfittedPhoto as error:
             if len(shots) == 1:

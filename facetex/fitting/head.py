@@ -59,7 +59,8 @@ def fit_head(
         return fitted(usual=usual(fits) if usual else ())
 
     fits = fitted()
-    fits = fit_jointly(list(map(_term, located, canvases, fits)), fits)
+    shapes = usual(fits) if usual and not all(canvases) else ()
+    fits = fit_jointly(list(map(_term, located, canvases, fits)), fits, shapes)
     for photo, seen, fit in zip(photos, located, fits, strict=True):
         if seen.profile and not seen.given and not outline_fits(fit):
             reason = "the head does not fit this profile's outline; place it with --landmarks"

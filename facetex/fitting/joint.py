@@ -87,10 +87,17 @@ class PhotoTerm:
         term.noise = np.hypot(self.noise, 1.0 * (plain & beside))
 
 
-def fit_jointly(terms: Sequence[PhotoTerm], fits: Sequence[Fit]) -> list[Fit]:
-    """Refine one person's fits. A profile's ``error`` is then its `outline_distance`."""
+def fit_jointly(
+    terms: Sequence[PhotoTerm], fits: Sequence[Fit], usual: Sequence[Fit] = ()
+) -> list[Fit]:
+    """Refine one person's fits. A profile's ``error`` is then its `outline_distance`.
+
+    The ``usual`` shapes, one for each fit, take the mean's place in the prior.
+    """
     known = next((fit for term, fit in zip(terms, fits, strict=True) if not term.profile), fits[0])
     fits = [replace(fit, identity=known.identity, residual=0 * fit.residual) for fit in fits]
+    for index, shape in enumerate(usual):
+        fits[index] = replace(fits[index], residual=shape.residual)
     for index, term in enumerate(terms):
         if term.profile:
             fits[index] = _posed(term, fits[index])
@@ -102,7 +109,7 @@ def fit_jointly(terms: Sequence[PhotoTerm], fits: Sequence[Fit]) -> list[Fit]:
         for tolerance in (3, 1.5):
             pairs = zip(terms, fits, strict=True)
             fits = gauss_newton_step(
-                fits, [term.normal_equations(f, tolerance) for term, f in pairs]
+                fits, [term.normal_equations(f, tolerance) for term, f in pairs], usual
             )
     return [_judged(term, term.fit_residual(fit)) for term, fit in zip(terms, fits, strict=True)]
 

@@ -27,8 +27,9 @@ CHANNELS = np.array([1, 0.4, 0.4], np.float32)
 """The misfit in brightness and in the two colour differences."""
 BACKDROP, BACKDROP_CHANNELS = (0.1, 0.4), np.array([1, 0.15, 0.15], np.float32)
 """The least sigma about what lies behind the outline: turned, and frontal, when hair does."""
-OFF_FACE = 1.0
-"""How much more misfit the ears, neck and hairline have."""
+OFF_FACE = 1.0, 5.0
+"""How much more misfit the ears, neck and hairline have: in a lone view, and among others, whose
+fits put them in other places."""
 OUTLYING = 4.0
 """A misfit with this many times the usual variance is taken for something alien."""
 
@@ -139,7 +140,7 @@ def working_view(view: View) -> View:
     return view.shrunk(view.pixel * np.ceil(view.fit.width / view.pixel / WORKING_WIDTH))
 
 
-def gather_evidence(view: View, database: Database) -> Evidence:
+def gather_evidence(view: View, database: Database, *, lone: bool = True) -> Evidence:
     """Degrade and normalise the examples for one view."""
     grid, count, seen = lattice(database.model), len(database), view.pooled
     traits = seen.operator @ grid.traits
@@ -160,7 +161,7 @@ def gather_evidence(view: View, database: Database) -> Evidence:
     backdrop, sigma = (part[seen.pixels[:, 1], seen.pixels[:, 0]] for part in view.backdrop)
     residual = (seen.colours - (1 - cover) * backdrop) @ OPPONENT.T - cover * mean
     contrast = max(float(np.linalg.norm(colours.deviation)) / 0.2, 0.1) ** 0.5
-    misfit = MISFIT * contrast * (1 + OFF_FACE * (1 - on_face))
+    misfit = MISFIT * contrast * (1 + OFF_FACE[not lone] * (1 - on_face))
     least = np.interp(view.fit.camera.frontality, (0.85, 1), BACKDROP)
     border = (1 - cover) * np.hypot(least, 2 * sigma[:, None]) * BACKDROP_CHANNELS
     variance = (GRAIN * contrast * CHANNELS) ** 2 + border**2 + (gape[:, None] / 2) ** 2 + 2e-6

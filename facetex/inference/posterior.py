@@ -137,7 +137,7 @@ def solve_posterior(
     detail = _checked_detail(detail)
     if database.patches.mirror is None:
         symmetry = 0
-    evidence = [gather_evidence(working_view(view), database) for view in views]
+    evidence = [gather_evidence(working_view(v), database, lone=len(views) == 1) for v in views]
     weights = regression.solve_robustly(evidence, database)
     solution = Solution(database, tuple(evidence), tuple(weights), alpha, iterations, symmetry)
     solved = Posterior(solution, detail)

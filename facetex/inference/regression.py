@@ -24,7 +24,10 @@ logger = logging.getLogger(__name__)
 BLOCK, SMALL_BLOCK = 300, 100
 """Up to this many pixels a view is solved exactly; beyond it, blocks precondition the iteration."""
 TOLERANCE, MOTION_TOLERANCE, MOST_ITERATIONS = 0.06, 0.05, 200
-"""The residual that is left, in standard deviations. An error in motion is amplified."""
+"""The residual that is left, in standard deviations. An error in motion is amplified, and so is
+one between views, of whose coupling the preconditioner knows nothing."""
+SHARED = 0.5
+"""The correlation of two views' weights. Separate shots differ in gaze, highlights and fit."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,19 +61,21 @@ def sample_weights(views: Sequence[Evidence], database: Database, seed: int) -> 
     """A posterior draw by Matheron's rule: w + solve(y − A·w − e), with w and e from the prior."""
     covariance, random = _prior(views, database), np.random.default_rng(seed)
     root = np.linalg.cholesky(covariance + 1e-5 * np.eye(len(covariance))).astype(np.float32)
-    draw = root @ random.standard_normal((len(root), views[0].features.shape[2]), "f4")
-    draw[:, len(database) :] = 0
+    shape = len(views) + 1, len(root), views[0].features.shape[2]
+    draws = root @ random.standard_normal(shape, "f4")
+    draws = SHARED**0.5 * draws[0] + (1 - SHARED) ** 0.5 * draws[1:]
+    draws[..., len(database) :] = 0
     shifted = [
         replace(view, residual=view.residual - view.matvec(draw) - view.draw_error(random))
-        for view in views
+        for view, draw in zip(views, draws, strict=True)
     ]
-    return [draw + weights for weights in solve_weights(shifted, database)]
+    return list(draws + solve_weights(shifted, database))
 
 
 def solve_weights(
     views: Sequence[Evidence], database: Database, motion: Motion | None = None
 ) -> list[np.ndarray]:
-    """Each view's posterior mean weights: the examples', shared by all, then its own light's.
+    """Each view's posterior mean weights: the examples', partly shared, then its own light's.
 
     The solve starts from, and updates, each view's ``dual``.
     """
@@ -81,8 +86,10 @@ def solve_weights(
         products = [
             view.rmatvec(part) for view, part in zip(views, np.split(dual, ends), strict=True)
         ]
-        shared = covariance @ sum(product[:, :count] for product in products)
-        return [np.hstack([shared, covariance @ product[:, count:]]) for product in products]
+        total = sum(product[:, :count] for product in products)
+        for product in products:
+            product[:, :count] += SHARED * (total - product[:, :count])
+        return [covariance @ product for product in products]
 
     def system(dual: np.ndarray) -> np.ndarray:
         parts = zip(views, weights_of(dual), np.split(dual, ends), strict=True)
@@ -98,7 +105,7 @@ def solve_weights(
     step, unfinished = cg(
         LinearOperator((size, size), whitened_system, dtype="f4"),
         whiten((target - system(dual) if dual.any() else target).ravel(), False),
-        atol=(TOLERANCE if motion is None else MOTION_TOLERANCE) * size**0.5,
+        atol=(TOLERANCE / len(views) if motion is None else MOTION_TOLERANCE) * size**0.5,
         maxiter=MOST_ITERATIONS,
     )
     if unfinished:
@@ -128,7 +135,7 @@ def texture_from(
 
 
 def _prior(views: Sequence[Evidence], database: Database) -> np.ndarray:
-    return weight_covariance(database.model, max(view.view.fit.width for view in views))
+    return weight_covariance(database.model, min(view.view.fit.width for view in views))
 
 
 def _tiles(places: np.ndarray, rows: np.ndarray, count: int) -> list[np.ndarray]:

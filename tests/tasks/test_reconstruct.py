@@ -202,6 +202,27 @@ def test_on_london_three_tiny_views_with_casts_beat_the_front(london):
     assert three < one
 
 
+@pytest.mark.parametrize("subject", ["007", "027", "043"])
+def test_blind_three_quarter_views_do_not_spoil_the_front(london, subject):
+    sitting = Sitting(london, subject)
+    one, three = (
+        sitting.error(sitting.rebuilt(factors, cast=1, blind=True).texture, cast=1)
+        for factors in ({"front": 16}, TINY)
+    )
+    assert three < 1.02 * one
+
+
+def test_sharper_three_quarter_photos_do_not_spoil_an_enlargement(london):
+    errors = np.zeros(2)
+    for sitting in (Sitting(london, subject) for subject in ("007", "027", "037")):
+        front = sitting.portraits["front"]
+        images = [sitting.small(view, k) for view, k in zip(CASTS, (16, 4, 4), strict=True)]
+        for index, given in enumerate((images[:1], images)):
+            face = ft.super_resolve(given, london, exclude=sitting.subject, scale=16, detail=0)
+            errors[index] += rms(face.image, front.image, front.mask)
+    assert errors[1] < errors[0]
+
+
 def test_the_target_compares_with_the_best_single_view():
     row = {"subject": "002", "case": "Default", "front": 5.0, "left": 4.0, "right": 9.0}
     for joint, met in ((3.9, "yes"), (4.1, "no")):
