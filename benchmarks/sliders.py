@@ -49,7 +49,7 @@ def notebook_rows(notebook: Path) -> Iterator[Row]:
         (first, _, name), (_, last, slowest) = max(times), max(times, key=lambda one: one[1])
         answered, finished = (sum(one[part] <= AIM for one in times) for part in (0, 1))
         note = (
-            f"of {len(times)} sliders, {answered} answer and {finished} finish in time; "
+            f"{answered} of {len(times)} answer in time, {finished} finish; "
             f"last tile after {last:.2f} s ({slowest}); all the cells run in {seconds:.1f} s"
         )
         yield Row(f"{notebook.stem}: {name}", first, "the aim", AIM, at_most=1, note=note)

@@ -91,8 +91,12 @@ class Problem:
 def greedy_panel(database: ft.Database, costs: Callable, subject: Any, factor: float) -> Panel:
     """The face on which each patch takes the example that ``costs`` makes cheapest."""
     panel = _problem_panel(database, subject, factor)
-    panel.tile(lambda trial: trial.given(), "given")
-    panel.stage(lambda problem: problem.unary(costs).argmin(axis=1), "labels")
+
+    @panel.stage
+    def labels(problem: Problem) -> np.ndarray:
+        """Comparing the examples with the pixels."""
+        return problem.unary(costs).argmin(axis=1)
+
     panel.tile(lambda problem, labels: problem.sources(labels), "sources")
     panel.tile(lambda problem, labels: problem.face(labels, "The greedy choice"), "face")
     return panel
@@ -147,13 +151,14 @@ def iterations_panel(
     """The face, the energy and a clicked patch's beliefs after each iteration of ``propagate``."""
     player = controls.Player("Iteration", iterations, 0, iterations, 700)
     more = {"alpha": controls.alpha_slider(alpha), "iteration": player, "click": Click()}
-    panel = _problem_panel(database, subject, factor, columns=6, **more)
+    panel = _problem_panel(database, subject, factor, rows=2, **more)
     edges = database.patches.edges
     panel.stage(lambda problem: problem.unary(costs), "unary")
     panel.stage(lambda problem, alpha: problem.tables(alpha), "pairwise")
 
     @panel.tile
     def first(problem: Problem, unary: np.ndarray, pairwise: np.ndarray) -> Picture:
+        """Passing the first messages."""
         *_, beliefs = propagate(unary, edges, pairwise, 1)
         return problem.sources(beliefs.argmin(axis=1), "After one iteration")
 
@@ -206,7 +211,7 @@ def iterations_panel(
         ]
         title = f"Patch {patch} is taken from {example_name(others, rows[1].argmin())}"
         sheet = Figure(pictures, columns=SHOWN, size=THUMBNAIL).image
-        return Picture(sheet, title, "above: best by its own pixels; below: by its beliefs", 2)
+        return Picture(sheet, title, "above: best by its pixels; below: by its beliefs", 2)
 
     @panel.stage
     def metrics(history: list, energies: list[float]) -> dict[str, Any]:
@@ -237,7 +242,6 @@ def alpha_panel(
         seen = [trial.view.observation]
         return select_patches(seen, trial.others, alpha=alpha, symmetry=symmetry).labels()
 
-    panel.tile(lambda trial: trial.given(), "given")
     panel.tile(lambda problem, labels: problem.sources(labels), "sources")
 
     @panel.tile
@@ -254,4 +258,5 @@ def _picking(indices: np.ndarray, count: int) -> sparse.csr_array:
 def _problem_panel(database: ft.Database, subject: Any, factor: float, **more: Any) -> Panel:
     panel = trial_panel(database, subject, factor, **more)
     panel.stage(Problem, "problem")
+    panel.tile(lambda trial: trial.given(), "given")
     return panel

@@ -1,6 +1,7 @@
 """Notebook 07: a hole to move, and a mask to paint."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import ipywidgets as widgets
@@ -45,16 +46,21 @@ def hole_panel(database: ft.Database, blend: Callable, subject: Any) -> Panel:
 
     panel.stage(lambda unlit, light: (unlit[0], light * unlit[1], unlit[2]), "parts")
 
-    @panel.tile
-    def filled(truth: Portrait, frame: tuple, hole: np.ndarray, parts: tuple) -> list[Picture]:
-        pictures = []
-        for title, fill in (("Pasted", parts[1]), ("Blended", blend(*parts))):
-            image = truth.image.copy()
-            image[hole] = fill[parts[2]]
-            note = f"{rms(image, truth.image, hole):.1f}% error in the hole"
-            pictures.append(Picture(image[frame], title, note))
-        return [*pictures, Picture(truth.image[frame], "Truth", "left out")]
+    def filled(title: str, truth: Portrait, frame: tuple, hole: Any, fill: Any) -> Picture:
+        image = truth.image.copy()
+        image[hole] = fill[hole[around(hole, 2)]]
+        note = f"{rms(image, truth.image, hole):.1f}% error in the hole"
+        return Picture(image[frame], title, note)
 
+    @panel.stage
+    def blended(parts: tuple) -> np.ndarray:
+        """Blending."""
+        return blend(*parts)
+
+    panel.stage(lambda parts: parts[1], "pasted")
+    for title in ("Pasted", "Blended"):
+        panel.tile(partial(filled, title), title, ("truth", "frame", "hole", title.lower()))
+    panel.tile(lambda truth, frame: Picture(truth.image[frame], "Truth", "left out"), "sharp")
     return panel
 
 
