@@ -31,10 +31,12 @@ POINTS = np.r_[
 OUTLINE = POINTS[:18]
 MIRROR = np.array(json.loads(files(__package__).joinpath("mirror.json").read_bytes()))
 """Each of MediaPipe's landmarks' counterpart on the other side of the face."""
+MIRRORED_POINTS = [POINTS.tolist().index(point) for point in MIRROR[POINTS]]
 FOREHEAD, CHIN, LEFT_CHEEK, RIGHT_CHEEK = 10, 152, 234, 454
 FACE_ASPECT = 1.17
 """A frontal face's height from `FOREHEAD` to `CHIN` over its width."""
 INPUT_CHANNELS = 6 * STRIDE**2 + 8
+OUTPUTS = ("picture", "maps", "votes", "detail")
 _OPPONENT = np.array([[0.3, 0.59, 0.11], [1.2, -1.2, 0], [0.6, 0.6, -1.2]], np.float32)
 
 
@@ -123,16 +125,19 @@ class Canvas:
         return cv2.warpAffine(image, self.matrix(head), self.shape[::-1], None, flags, border)
 
 
-SEGMENTER_CANVAS = Canvas(128, (192, 192), 95.5 + 95.5j)
-"""The segmenter sees every face at one size, with little around it."""
+FACE_CANVAS = Canvas(FACE_WIDTH, (128, 128), 63.5 + 65.5j)
+"""The face alone, which is enough to find its landmarks, at half the cost of the whole head."""
+INPAINTER_CANVAS = Canvas(ZOOMED_FACE_WIDTH, (256, 224), 111.5 + 127.5j)
+"""The inpainter sees every face at one size, with little around it."""
 
 
 class Encoded(NamedTuple):
-    """The network's input ``cells``, and the ``base`` and ``contrast`` that scale its outputs."""
+    """The network's input, what scales its pictures, and the ``(2, n)`` places of its voters."""
 
-    cells: np.ndarray
-    base: np.ndarray
-    contrast: np.ndarray
+    cells: Any
+    base: Any
+    contrast: Any
+    places: Any
 
 
 def encode(image: np.ndarray, known: np.ndarray, head: Placement, canvas: Canvas) -> Encoded:
@@ -165,13 +170,14 @@ def encode(image: np.ndarray, known: np.ndarray, head: Placement, canvas: Canvas
     cells[..., -8:-6] = 3 * canvas.coordinates(STRIDE).transpose(1, 2, 0)
     zoomed = np.log2(canvas.face_width / FACE_WIDTH)
     cells[..., -6:] = np.log2(4 * fineness), zoomed, np.log(contrast / 0.15), *(3 * mean - 1.5)
-    return Encoded(cells, base, np.asarray(contrast))
+    return Encoded(cells, base, np.asarray(contrast), canvas.coordinates(2 * STRIDE).reshape(2, -1))
 
 
 class Outputs(NamedTuple):
     """The network's answer for a batch, on the canvas. Lengths are in face widths."""
 
     picture: Any
+    detail: Any
     log_sigma: Any
     logits: Any
     points: Any
@@ -181,25 +187,27 @@ class Outputs(NamedTuple):
     log_noise: Any
 
 
-def decode(raw: Any, base: Any, contrast: Any, canvas: Canvas, xp: ModuleType = np) -> Outputs:
+def decode(raw: Any, given: Encoded, xp: ModuleType = np) -> Outputs:
     """Unstack the pixels, and pool the cells' votes by soft-argmax. ``xp`` is NumPy or torch.
 
-    ``raw`` holds the network's three outputs, channels last.
+    ``raw`` holds the network's `OUTPUTS` for a batch, channels last.
     """
-    residual, maps = (
+    _, base, contrast, places = given
+    residual, maps, detail = (
         part.reshape(*part.shape[:3], STRIDE, -1).swapaxes(2, 3).reshape(*base.shape[:3], -1)
-        for part in raw[:2]
+        for part in (raw[0], raw[1], raw[3])
     )
     votes = raw[2].reshape(len(base), -1, 4, len(POINTS) + 1)
-    places = xp.asarray(canvas.coordinates(2 * STRIDE).reshape(2, -1, 1), device=base.device)
-    scores = votes[:, :, 0] - 4 * (places**2).sum(0)
+    scores = votes[:, :, 0] - 4 * (places**2).sum(1)[..., None]
     weights = xp.exp(scores - xp.amax(scores, 1)[:, None])
     weights = weights / weights.sum(1)[:, None]
     pooled = (weights[:, :, None] * votes[:, :, 1:]).sum(1)
-    points = (places[..., 0] @ weights + 0.1 * pooled[:, :2]).swapaxes(1, 2)[:, :-1]
+    points = (places @ weights + 0.1 * pooled[:, :2]).swapaxes(1, 2)[:, :-1]
     log_contrast, (logit, resolution, noise) = xp.log(contrast), pooled[..., -1].T
+    gain = 0.25 * contrast[:, None, None, None]
     return Outputs(
-        picture=base + 0.25 * contrast[:, None, None, None] * residual,
+        picture=base + gain * residual,
+        detail=gain * detail,
         log_sigma=maps[..., 0] + log_contrast[:, None, None] - 1.3,
         logits=2 * maps[..., 1:] - 3,
         points=points,

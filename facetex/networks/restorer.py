@@ -18,11 +18,15 @@ from facetex.io.files import PathLike
 from facetex.io.images import Photo
 from facetex.networks.canvas import (
     CLASSES,
+    FACE_CANVAS,
     MIRROR,
+    MIRRORED_POINTS,
+    OUTPUTS,
     POINTS,
-    SEGMENTER_CANVAS,
+    INPAINTER_CANVAS,
     ZOOMED_FACE_WIDTH,
     Canvas,
+    Encoded,
     Outputs,
     Placement,
     decode,
@@ -38,7 +42,6 @@ ZOOM_FROM = 38
 """The resolution in pixels from which the zoomed canvas is better."""
 CLEAN = 5 / 255
 """At this noise the pixels and the network's picture of them are trusted alike."""
-_MIRRORED_POINTS = [POINTS.tolist().index(point) for point in MIRROR[POINTS]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +52,7 @@ class Restoration:
     ----------
     head : where the canvas lies in the photo.
     picture, base : ``(H, W, 3)``, the restored head, and the interpolation that it started from.
+    detail : ``(H, W, 3)``, what makes the picture, which is a mean, look like one real face.
     sigma : ``(H, W)``, the standard deviation of the picture's error.
     masks : for each of `CLASSES`, its ``(H, W)`` probability.
     points, point_sigma : ``(478, 2)`` and ``(478,)`` in the photo's pixels, in MediaPipe's order.
@@ -63,6 +67,7 @@ class Restoration:
     canvas: Canvas
     picture: np.ndarray
     base: np.ndarray
+    detail: np.ndarray
     sigma: np.ndarray
     masks: dict[str, np.ndarray]
     points: np.ndarray
@@ -164,24 +169,23 @@ class Restorer:
         head: Placement,
         hidden: np.ndarray | None = None,
         *,
-        zoomed: bool = False,
+        canvas: Canvas | None = None,
         mirrored: bool = True,
     ) -> Restoration:
         """Restore the head at this place, and inpaint what is ``hidden`` or transparent.
 
-        A ``zoomed`` canvas is finer, but gives no trustworthy landmarks, logit or resolution. If
-        ``mirrored``, the answer is the mean of that for the photo and for its mirror image.
+        If ``mirrored``, the answer is the mean of that for the photo and for its mirror image.
         """
-        canvas = Canvas.whole_head(ZOOMED_FACE_WIDTH) if zoomed else self._canvas
+        canvas = canvas or self._canvas
         image, known, inner = _around(photo, head, hidden, canvas.face_width)
         base, out = self._forward(image, known, inner, canvas)
         if mirrored:
             flipped = Placement(image.shape[1] - 1 - np.conj(inner.centre), np.conj(inner.across))
             _, other = self._forward(cv2.flip(image, 1), known[:, ::-1], flipped, canvas)
             other = other._replace(
-                **{name: getattr(other, name)[:, ::-1] for name in Outputs._fields[:3]},
-                points=other.points[_MIRRORED_POINTS] * (-1, 1),
-                log_point_sigma=other.log_point_sigma[_MIRRORED_POINTS],
+                **{name: getattr(other, name)[:, ::-1] for name in Outputs._fields[:4]},
+                points=other.points[MIRRORED_POINTS] * (-1, 1),
+                log_point_sigma=other.log_point_sigma[MIRRORED_POINTS],
             )
             out = Outputs(*((one + two) / 2 for one, two in zip(out, other, strict=True)))
         points, point_sigma = np.full((len(MIRROR), 2), np.nan), np.full(len(MIRROR), head.width)
@@ -193,6 +197,7 @@ class Restorer:
             canvas,
             out.picture.clip(0, 1),
             base,
+            out.detail,
             np.exp(out.log_sigma),
             dict(zip(CLASSES, expit(np.moveaxis(out.logits, 2, 0).copy()), strict=True)),
             points,
@@ -206,16 +211,14 @@ class Restorer:
         self, photo: Photo, guesses: Iterable[Placement], hidden: np.ndarray | None = None
     ) -> Restoration:
         """Start from the guess that looks most like a face, and centre on its own landmarks."""
-        found = max(
-            (self.run(photo, guess, hidden, mirrored=False) for guess in guesses),
-            key=lambda found: found.face_logit,
-        )
+        look = partial(self.run, photo, hidden=hidden, canvas=FACE_CANVAS, mirrored=False)
+        found = max(map(look, guesses), key=lambda found: found.face_logit)
         for _ in range(3):
             head = found.centred
             moved = abs(head.centre - found.head.centre) + abs(head.across - found.head.across) / 2
             if moved < SETTLED * head.width:
                 break
-            found = self.run(photo, head, hidden, mirrored=False)
+            found = look(head)
         return found
 
     def refine(
@@ -244,22 +247,26 @@ class Restorer:
     def finest(
         self, photo: Photo, found: Restoration, hidden: np.ndarray | None = None
     ) -> Restoration:
-        """With its maps from the zoomed canvas, if the photo shows enough for that to help."""
+        """With its maps from the zoomed canvas, if the photo shows enough for that to help.
+
+        That canvas gives no trustworthy landmarks, logit or resolution.
+        """
         if found.resolution < ZOOM_FROM or found.grid:
             return found
-        zoomed = self.run(photo, found.head, hidden, zoomed=True)
-        maps = ("canvas", "picture", "base", "sigma", "masks")
+        zoomed = self.run(photo, found.head, hidden, canvas=Canvas.whole_head(ZOOMED_FACE_WIDTH))
+        maps = ("canvas", "picture", "base", "detail", "sigma", "masks")
         return replace(found, **{name: getattr(zoomed, name) for name in maps})
 
     def _forward(
         self, image: np.ndarray, known: np.ndarray, head: Placement, canvas: Canvas
     ) -> tuple[np.ndarray, Outputs]:
-        cells, base, contrast = encode(image, known, head, canvas)
+        given = encode(image, known, head, canvas)
         with self._lock:
-            self._net.setInput(np.ascontiguousarray(cells.transpose(2, 0, 1)[None]))
-            raw = self._net.forward(["picture", "maps", "votes"])
+            self._net.setInput(np.ascontiguousarray(given.cells.transpose(2, 0, 1)[None]))
+            raw = self._net.forward(OUTPUTS)
             raw = [part.transpose(0, 2, 3, 1).copy() for part in raw]
-        return base, Outputs(*(part[0] for part in decode(raw, base[None], contrast[None], canvas)))
+        out = decode(raw, Encoded(*(part[None] for part in given)))
+        return given.base, Outputs(*(part[0] for part in out))
 
 
 def restorer(path: PathLike | None = None) -> Restorer:
@@ -267,9 +274,9 @@ def restorer(path: PathLike | None = None) -> Restorer:
     return _opened(Path(path or WEIGHTS), Canvas.whole_head())
 
 
-def segmenter(path: PathLike | None = None) -> Restorer:
-    """The same network trained to tell what covers a face. Only its ``masks`` mean anything."""
-    return _opened(Path(path or WEIGHTS.with_stem("segmenter")), SEGMENTER_CANVAS)
+def inpainter(path: PathLike | None = None) -> Restorer:
+    """The same network trained to find covers and fill holes; it gives no logit or resolution."""
+    return _opened(Path(path or WEIGHTS.with_stem("inpainter")), INPAINTER_CANVAS)
 
 
 def _opened(file: Path, canvas: Canvas) -> Restorer:

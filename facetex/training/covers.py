@@ -1,12 +1,11 @@
-"""Random covers and damage drawn over faces, with labels, to train the segmenter."""
+"""Random covers and damage drawn over faces, with labels, to train the inpainter."""
 
 import string
-from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from facetex.training.easel import Easel, heading, mix, rounded, shade, soften
+from facetex.training.easel import Easel, Stock, heading, mix, rounded, shade, soften
 from facetex.training.eyewear import draw_spectacles, draw_sunglasses
 
 _JAW = [132, 58, 172, 136, 150, 149, 176, 148, 152, 377, 400, 378, 379, 365, 397, 288, 361]
@@ -18,7 +17,7 @@ _MASK_COLOURS = np.array(
 def draw_covers(
     image: np.ndarray,
     marks: np.ndarray,
-    textures: Sequence[np.ndarray],
+    stock: Stock,
     rng: np.random.Generator,
     *,
     eyewear: bool,
@@ -31,8 +30,7 @@ def draw_covers(
         RGB in [0, 1]: a window on a roughly upright face about 100 to 170 pixels wide.
     marks : (478, 2)
         MediaPipe's landmarks in that window.
-    textures : sequence of (h, w, 3) uint8
-        Photos to cut materials and reflections from.
+    stock : Stock
     rng : numpy.random.Generator
     eyewear : bool
         Whether glasses may be drawn.
@@ -44,12 +42,13 @@ def draw_covers(
         Soft maps of those that were drawn of "glasses" (frames, their shadows and glare),
         "lenses" (dark ones), "cover" and "scratch".
     """
-    easel = Easel(image, marks, textures, rng)
+    easel = Easel(image, marks, stock, rng)
     shares = {  # from the face outwards
         _draw_face_mask: 12,
         draw_spectacles: 22 * eyewear,
         draw_sunglasses: 13 * eyewear,
-        _draw_hand: 13,
+        _draw_hand: 9,
+        _paste_hand: 10 * bool(stock.hands),
         _draw_microphone: 2,
         _draw_object: 14,
         _draw_writing: 3,
@@ -180,6 +179,27 @@ def _draw_hand(easel: Easel) -> None:
     easel.cover(
         soften(shape, rng.uniform(0.3, 1)), skin * cv2.merge([0.15 + 0.85 * light, light, light])
     )
+
+
+def _paste_hand(easel: Easel) -> None:
+    """A real hand, turned, stretched and given the face's own skin."""
+    rng, cm = easel.rng, easel.cm
+    hand = easel.stock.hands[rng.integers(len(easel.stock.hands))]
+    axes = heading(rng.normal(0, 0.8) + np.array([0, np.pi / 2])) * (rng.choice([-1, 1]), 1)
+    matrix = (
+        axes @ (np.eye(2) + rng.normal(0, 0.1, (2, 2))) * rng.uniform(10, 22) * cm / max(hand.shape)
+    )
+    shift = easel.spot() - matrix @ (np.array(hand.shape[1::-1]) * (0.5, 0.35))
+    size = easel.width, easel.height
+    placed = cv2.warpAffine(hand, np.c_[matrix, shift], size, flags=cv2.INTER_CUBIC) / np.float32(
+        255
+    )
+    shape, skin = placed[..., 3].copy(), placed[..., :3]
+    own = np.array(cv2.mean(hand, hand[..., 3].copy())[:3], np.float32) / 255
+    tone = np.median(easel.skin, axis=0) * rng.uniform(0.75, 1.2) * rng.normal(1, 0.025, 3)
+    skin = cv2.pow(skin / own, rng.uniform(0.6, 1.3)) * tone.astype(np.float32)
+    easel.shadow(shape, rng.uniform(0.2, 1) * cm, rng.uniform(0.05, 0.6))
+    easel.cover(soften(shape, rng.uniform(0.5, 1.4)), skin)
 
 
 def _draw_microphone(easel: Easel) -> None:

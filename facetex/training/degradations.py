@@ -8,20 +8,22 @@ from PIL import Image
 
 from facetex.networks.canvas import Canvas, Placement
 
-KERNELS = {"bicubic": 0.33, "box": 0.33, "lanczos": 0.1, "bilinear": 0.09, "aliased": 0.15}
+KERNELS = {"bicubic": 0.35, "box": 0.25, "lanczos": 0.13, "bilinear": 0.07, "aliased": 0.2}
 _ENLARGERS = (cv2.INTER_NEAREST_EXACT, cv2.INTER_LINEAR, cv2.INTER_CUBIC, cv2.INTER_LANCZOS4)
 
 
 class Degraded(NamedTuple):
     """A small ``image`` of a ``head``, and the face width in pixels that it really resolves.
 
-    ``noise`` is its RMS difference from the plain box average of the scene.
+    ``noise`` is its RMS difference from the plain box average of the scene, and ``blur`` is in
+    the pixels of the canvas.
     """
 
     image: np.ndarray
     head: Placement
     resolution: float
     noise: float
+    blur: float
 
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
@@ -55,7 +57,7 @@ def resized(image: np.ndarray, factor: float, kernel: str) -> np.ndarray:
     """Shrunk by one of `KERNELS`, so that x goes to (x + 0.5) / factor − 0.5."""
     width, height = (max(1, int(size / factor)) for size in image.shape[1::-1])
     if kernel in ("box", "aliased"):
-        how = cv2.INTER_AREA if kernel == "box" else cv2.INTER_LINEAR
+        how = cv2.INTER_AREA if kernel == "box" else cv2.INTER_CUBIC
         small = cv2.resize(image, None, fx=1 / factor, fy=1 / factor, interpolation=how)
         return small[:height, :width]
     levels = Image.fromarray(cv2.convertScaleAbs(image, alpha=255))
@@ -82,10 +84,14 @@ def photographed(
     blur = rng.uniform(0.2, 1.0) * (1 + (width > 40) * rng.random()) * (rng.random() < 0.17)
     if blur:
         scene = _blurred(scene, blur * factor, rng)
-    image = resized(scene, factor, rng.choice(list(KERNELS), p=list(KERNELS.values())))
+    kernel = rng.choice(list(KERNELS), p=list(KERNELS.values()))
+    if kernel == "aliased" and factor > 2:  # The scene had finer detail than the canvas holds.
+        gain = rng.uniform(0, 1.2)
+        scene = cv2.addWeighted(scene, 1 + gain, cv2.GaussianBlur(scene, (3, 3), 0), -gain, 0)
+    image = resized(scene, factor, kernel)
     if rng.random() < 0.17:
         image = image + _noise(image.shape, log_uniform(rng, 0.006, 0.07), width > 40, rng)
-    image = _stored(image, rng.integers(35, 96) if rng.random() < 0.25 else None)
+    image = _stored(image, rng.integers(35, 96) if rng.random() < 0.28 else None)
     head, resolution = head.scaled(1 / factor), width / np.hypot(1, 1.5 * blur)
     top, left = (max(0, round(at - 0.4 * width)) for at in (head.centre.imag, head.centre.real))
     difference = (image - ideal)[top : top + int(width), left : left + int(width)]
@@ -95,7 +101,7 @@ def photographed(
         image = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=rng.choice(_ENLARGERS))
         image = _stored(image, rng.integers(60, 96) if rng.random() < 0.4 else None)
         head = head.scaled(zoom)
-    return Degraded(image, head, float(resolution), float(noise))
+    return Degraded(image, head, float(resolution), float(noise), float(blur * factor))
 
 
 def _blurred(image: np.ndarray, sigma: float, rng: np.random.Generator) -> np.ndarray:

@@ -1,6 +1,7 @@
 """A training picture being drawn on, with its labels: shapes, materials, light and shadow."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -20,8 +21,15 @@ _CANONICAL = {
     152: (0.0, -9.40, 4.26),
 }
 _RESECTION = np.linalg.pinv(np.c_[list(_CANONICAL.values()), np.ones(len(_CANONICAL))])
-_SKIN = [50, 280, 151, 205, 425, 108, 337, 195]
+SKIN = [50, 280, 151, 205, 425, 108, 337, 195]
 _SHIFT = 3  # bits of sub-pixel position
+
+
+class Stock(NamedTuple):
+    """8-bit pictures to make covers of: RGB ``textures``, and RGBA cutouts of real ``hands``."""
+
+    textures: Sequence[np.ndarray]
+    hands: Sequence[np.ndarray] = ()
 
 
 class Easel:
@@ -34,15 +42,15 @@ class Easel:
         self,
         image: np.ndarray,
         marks: np.ndarray,
-        textures: Sequence[np.ndarray],
+        stock: Stock,
         rng: np.random.Generator,
     ) -> None:
-        self.image, self.marks, self.textures, self.rng = image, marks, textures, rng
+        self.image, self.marks, self.stock, self.rng = image, marks, stock, rng
         self.labels: dict[str, np.ndarray] = {}
         self.height, self.width = image.shape[:2]
         self.camera = _RESECTION @ marks[list(_CANONICAL)]
         self.cm = float(np.hypot(*self.camera[1]))
-        x, y = np.clip(marks[_SKIN], 0, (self.width - 1, self.height - 1)).astype(int).T
+        x, y = np.clip(marks[SKIN], 0, (self.width - 1, self.height - 1)).astype(int).T
         self.skin = image[y, x]
         self.exposure = float(np.clip(self.skin.max() * rng.uniform(0.9, 1.5), 0.35, 1))
 
@@ -93,7 +101,7 @@ class Easel:
 
     def texture(self) -> np.ndarray:
         """A turned and zoomed piece of a real photo."""
-        photo = self.textures[int(self.rng.integers(len(self.textures)))]
+        photo = self.stock.textures[int(self.rng.integers(len(self.stock.textures)))]
         angle, zoom = self.rng.uniform(0, 360), np.exp(self.rng.uniform(-1.2, 0.4))
         warp = cv2.getRotationMatrix2D((0, 0), angle, zoom)
         warp[:, 2] = self.rng.random(2) * photo.shape[1::-1]
@@ -110,9 +118,18 @@ class Easel:
     def material(self) -> np.ndarray:
         """A real texture, a gradient, a print, noise or a flat colour."""
         rng, kind = self.rng, self.rng.random()
-        if kind < 0.35:
+        if kind < 0.3:
             return self.texture()
-        if kind < 0.45:
+        if kind < 0.38:  # Fractal noise of any slope, in one colour or in all three.
+            slope, channels = rng.uniform(-0.5, 1), rng.choice([1, 3])
+            octaves = [
+                self.stretch(rng.standard_normal((cells, cells, channels))) * cells**-slope
+                for cells in (5, 10, 20, 40, 80, 160)
+            ]
+            noise = np.atleast_3d(sum(octaves))
+            noise *= rng.uniform(0.03, 0.3) / noise.std()
+            return np.clip(self.flat(0.2 + 0.6 * self.colour()) + noise, 0, 1)
+        if kind < 0.47:
             return 0.5 * self.texture() + self.flat(0.5 * self.colour())
         if kind < 0.6:
             return self.stretch(np.reshape([self.colour() for _ in range(4)], (2, 2, 3)))

@@ -2,9 +2,11 @@
 
 import csv
 import hashlib
+import json
 import logging
 import zlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -18,12 +20,15 @@ from facetex.errors import InputError
 from facetex.head.fit import Fit
 from facetex.head.tables import landmark_table
 from facetex.imaging.camera import Camera, rotation_matrix
+from facetex.imaging.masks import around
 from facetex.io.files import PathLike, atomic, read_text
 from facetex.io.images import photos_in, read_photo, to_bytes
 from facetex.networks.canvas import ZOOMED_FACE_WIDTH, Placement
 from facetex.networks.detector import detector
 from facetex.networks.landmarker import landmarker
-from facetex.training.samples import TrainingFace
+from facetex.training.easel import rounded
+from facetex.training.labels import region
+from facetex.training.morphs import TrainingFace
 
 logger = logging.getLogger(__name__)
 
@@ -56,8 +61,7 @@ def photo_faces(
     folders: Sequence[PathLike], tags: dict[str, frozenset[str]], work: Path
 ) -> Iterator[TrainingFace]:
     """The face nearest the centre of each photo, at any depth. Landmarks are kept in ``work``."""
-    inner = [p for top in map(Path, folders) for p in (top, *sorted(top.rglob("*/")))]
-    for path in tqdm([p for each in inner for p in photos_in(each)], "Reading", delay=3):
+    for path in tqdm(_photos(folders), "Reading", delay=3):
         try:
             image = to_bytes(read_photo(path).samples)
         except InputError as error:
@@ -70,8 +74,8 @@ def photo_faces(
         if not len(rows := np.load(kept)):
             logger.warning("Skipped %s: no face found", path)
             continue
-        crop = _cropped(image, rows[:, :2])
-        yield TrainingFace(path.name, *crop, bool(rows[0, 2] > 0), tags.get(path.name, frozenset()))
+        worn = tags.get(path.name, frozenset())
+        yield _cropped(TrainingFace(path.name, image, rows[:, :2], bool(rows[0, 2] > 0), worn))
 
 
 def studio_faces(count: int) -> Iterator[TrainingFace]:
@@ -91,9 +95,9 @@ def studio_faces(count: int) -> Iterator[TrainingFace]:
             top, bottom = rng.uniform(0.15, 0.85, (2, 1)) + rng.normal(0, 0.04, 3)
             backdrop = np.linspace(top, bottom, size)
             image = np.where(raster.mask[..., None], raster.paint(texture), backdrop[:, None])
-            crop = _cropped(to_bytes(image), camera.project(table @ fit.vertices)[:, :2])
+            points = camera.project(table @ fit.vertices)[:, :2]
             tags = frozenset({"beard"} if subject.facial_hair else ())
-            yield TrainingFace(f"studio-{number}", *crop, tags=tags)
+            yield _cropped(TrainingFace(f"studio-{number}", to_bytes(image), points, tags=tags))
 
 
 def textures_of(faces: Sequence[TrainingFace]) -> list[np.ndarray]:
@@ -108,6 +112,27 @@ def textures_of(faces: Sequence[TrainingFace]) -> list[np.ndarray]:
     return corners + stock * (1 + len(corners) // 50)
 
 
+def hands_of(folders: Sequence[PathLike], outlines: PathLike) -> list[np.ndarray]:
+    """RGBA cutouts, from a JSON file that gives a photo's name the ``[x, y]`` corners of a hand."""
+    paths, hands = {path.name: path for path in _photos(folders)}, []
+    try:
+        for name, corners in json.loads(read_text(outlines)).items():
+            if name in paths and not held_out(name):
+                image = to_bytes(read_photo(paths[name]).samples)
+                inside = region(
+                    image.shape[:2], rounded(np.array([*corners, corners[0]])), hull=False
+                )
+                hands.append(np.dstack([image, np.uint8(255) * inside])[around(inside, 2)].copy())
+    except (ValueError, TypeError, AttributeError, LookupError, cv2.error) as error:
+        raise InputError(f"{outlines}: give each photo's name a list of [x, y] corners") from error
+    return hands
+
+
+def _photos(folders: Sequence[PathLike]) -> list[Path]:
+    inner = [p for top in map(Path, folders) for p in (top, *sorted(top.rglob("*/")))]
+    return [path for each in inner for path in photos_in(each)]
+
+
 def _labelled(image: np.ndarray) -> np.ndarray:
     """Rows of x, y and MediaPipe's logit that it saw a face; no rows if none is detected."""
     middle = np.array(image.shape[1::-1]) / 2
@@ -118,13 +143,10 @@ def _labelled(image: np.ndarray) -> np.ndarray:
     return np.column_stack([points, np.full(len(points), presence)])
 
 
-def _cropped(image: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The head alone, at no more than the size that training can use, and its landmarks."""
-    head = Placement.of(points)
+def _cropped(face: TrainingFace) -> TrainingFace:
+    """The head alone, at no more than the size that training can use."""
+    head = Placement.of(face.points)
     centre = np.array([head.centre.real, head.centre.imag])
     low, high = (np.maximum(centre + side * 1.4 * head.width, 0).astype(int) for side in (-1, 1))
-    image, factor = image[low[1] : high[1], low[0] : high[0]], 1.1 * ZOOMED_FACE_WIDTH / head.width
-    if factor > 0.8:
-        return image.copy(), points - low
-    small = cv2.resize(image, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
-    return small, (points - low + 0.5) * factor - 0.5
+    image = face.image[low[1] : high[1], low[0] : high[0]].copy()
+    return replace(face, image=image, points=face.points - low).sized_for(ZOOMED_FACE_WIDTH)

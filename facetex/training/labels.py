@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from facetex.networks.canvas import CLASSES, Placement
+from facetex.training.easel import SKIN
 
 OVAL = np.r_[
     [10, 338, 297, 332, 284, 251, 389, 356, 454, 323, 361, 288, 397, 365, 379, 378, 400, 377],
@@ -32,13 +33,14 @@ def region(
 
 
 def weak_labels(
-    shape: tuple[int, int], points: np.ndarray, tags: frozenset[str]
+    image: np.ndarray, points: np.ndarray, tags: frozenset[str]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Per class, the label and its weight ``(H, W, 6)``; and the zone where real eyewear lies.
 
     A tag says that something is there but not its outline. So only its core is labelled, and the
     zone around has no weight.
     """
+    shape = image.shape[0], image.shape[1]
     labels = np.zeros((*shape, len(CLASSES)), np.float32)
     weights, zone, width = np.ones_like(labels), np.zeros(shape, bool), Placement.of(points).width
     labels[..., FACE] = region(shape, points[:468:2] if len(points) > 468 else points)
@@ -57,10 +59,24 @@ def weak_labels(
         for tag, core in (("beard", CHIN_ZONE), ("moustache", MOUSTACHE)):
             if tag in tags:
                 inside = region(shape, points[core], hull=False) & ~lips
+                if tag == "beard" and inside.any():
+                    jaw = region(shape, points[BEARD_ZONE], hull=False) & ~lips
+                    inside |= jaw & _coloured_like(image, inside, points)
                 labels[inside, BEARD] = weights[inside, BEARD] = 1
     if "covered" in tags:
         weights[..., [FACE, COVER, SCRATCH]] = 0
     return labels, weights, zone
+
+
+def _coloured_like(image: np.ndarray, core: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """The pixels that are much nearer in colour to a beard's core than to the skin."""
+    smooth = cv2.blur(image, (5, 5))
+    x, y = points[SKIN].clip(0, np.array(core.shape[::-1]) - 1).astype(int).T
+    to_hair, to_skin = (
+        np.square(smooth - np.median(known, axis=0)) @ np.ones(3, np.float32)
+        for known in (smooth[core][::7], smooth[y, x])
+    )
+    return to_hair < 0.5 * to_skin
 
 
 def rim_rays(points: np.ndarray, shown: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -88,7 +104,7 @@ def random_hole(shape: tuple[int, int], points: np.ndarray, rng: np.random.Gener
         return region(shape, points[EYES[0] + EYES[1]], rng.uniform(0.08, 0.17) * width)
     for _ in range(rng.integers(1, 4)):
         centre = points[rng.choice(FEATURES) if rng.random() < 0.7 else rng.integers(468)]
-        centre, size = centre + rng.normal(0, 0.04 * width, 2), rng.uniform(0.18, 0.48, 2) * width
+        centre, size = centre + rng.normal(0, 0.04 * width, 2), rng.uniform(0.15, 0.5, 2) * width
         box = centre.tolist(), size.tolist(), rng.normal(0, 15)
         if (kind := rng.random()) < 0.45:
             hole |= region(shape, cv2.boxPoints(box))

@@ -1,53 +1,38 @@
 """The training loop: seeded, resumable, and on a GPU if there is one."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import torch
-from torch.utils.data import DataLoader, Dataset, default_collate
+from torch import Tensor
+from torch.nn.utils import clip_grad_norm_
 from tqdm.auto import tqdm
 
 from facetex.io.files import atomic
-from facetex.networks.canvas import Canvas, decode
+from facetex.networks.canvas import Encoded, Outputs, decode
+from facetex.training.batches import Batches
+from facetex.training.critic import Discriminator, Perceptual, criticise
 from facetex.training.losses import Losses
 from facetex.training.muon import Muon
-from facetex.training.recipes import RECIPES, Odds, Recipe
-from facetex.training.samples import Sample, TrainingFace, draw_sample
+from facetex.training.samples import Sample
 from facetex.training.unet import UNet
 
-BATCH = 14
-CHECKPOINT_STEPS = 250
-
-
-@dataclass(frozen=True)
-class Batches(Dataset):
-    """Each step's samples, which depend only on the seed and the step's number."""
-
-    faces: Sequence[TrainingFace]
-    textures: Sequence[np.ndarray]
-    seed: int
-    steps: int
-    recipe: Recipe = RECIPES["restorer"]
-
-    def __getitem__(self, step: int) -> list[tuple[Canvas, Sample]]:
-        rng = np.random.default_rng([self.seed, step])
-        plan = self.recipe.plan(step, step / self.steps, rng)
-        return [(canvas, self._batch(canvas, odds, count, rng)) for canvas, odds, count in plan]
-
-    def _batch(self, canvas: Canvas, odds: Odds, count: int, rng: np.random.Generator) -> Sample:
-        faces = (self.faces[i] for i in rng.integers(len(self.faces), size=count))
-        return default_collate([draw_sample(f, self.textures, canvas, odds, rng) for f in faces])
+CHECKPOINT_SECONDS = 60
+PAINTED = 4
+"""One sample in so many goes to the critics, which cost far more than the network."""
 
 
 def optimise(
     network: UNet,
     batches: Batches,
+    held_out: Batches | None,
     checkpoint: Path,
     *,
     rate: float,
+    perceptual: Perceptual | None,
     report: Callable[[int, dict[str, float]], None],
 ) -> None:
     """Train in place, going on from the checkpoint if it exists.
@@ -56,46 +41,70 @@ def optimise(
     At each checkpoint, ``report`` gets the step and the mean losses since the one before.
     """
     device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    torch.backends.cuda.matmul.allow_tf32 = True
+    discriminator = Discriminator()
+    for module in filter(None, (network, discriminator, perceptual)):
+        module.to(device, memory_format=torch.channels_last)  # type: ignore[attr-defined]
     named = dict(network.named_parameters())
+    trunk = [p for name, p in named.items() if not name.startswith("painter")]
     hidden = [name for name, p in named.items() if p.ndim > 1 and not network.is_head(name)]
-    muon = Muon([named.pop(name) for name in hidden], rate, weight_decay=0.04)
-    adam = torch.optim.AdamW(named.values(), betas=(0.9, 0.99), weight_decay=0.01)
-    parts: dict[str, UNet | torch.optim.Optimizer] = {
-        "network": network,
-        "muon": muon,
-        "adam": adam,
+    optimisers = {
+        Muon([named.pop(name) for name in hidden], weight_decay=0.05): rate,
+        torch.optim.AdamW(named.values(), betas=(0.9, 0.99), weight_decay=0.01): rate / 8,
+        torch.optim.Adam(discriminator.parameters(), betas=(0.5, 0.99)): rate / 15,
     }
-    first, sums, weights = 0, Counter[str](), batches.recipe.weights
-    if checkpoint.exists():
-        saved = torch.load(checkpoint, device, weights_only=True)
-        first = saved["step"]
-        for name, part in parts.items():
-            part.load_state_dict(saved[name])
-    steps = range(first, batches.steps)
-    workers = 1 if device.type == "cpu" else torch.get_num_threads()
-    loader = DataLoader(batches, None, sampler=steps, num_workers=workers, collate_fn=list)
-    progress = tqdm(loader, "Training", batches.steps, initial=first, unit="step", mininterval=5)
-    for step, batch in zip(steps, progress, strict=True):
-        share = min((step + 1) / 60, 1, (1 - step / batches.steps) / 0.7)
-        muon.param_groups[0]["lr"], adam.param_groups[0]["lr"] = rate * share, rate * share / 6
-        network.zero_grad()
-        for canvas, sample in batch:
-            sample = Sample(*(part.to(device) for part in sample))
-            cells = torch.permute(sample.cells, (0, 3, 1, 2))
-            raw = [part.permute(0, 2, 3, 1) for part in network(cells)]
-            losses = Losses(decode(raw, sample.base, sample.contrast, canvas, torch), sample)
-            terms = {name: getattr(losses, name)() for name in weights}
-            torch.stack([weights[name] * terms[name] / BATCH for name in terms]).sum().backward()
-            sums.update({name: term.item() / BATCH for name, term in terms.items()})
-        sums["gradient"] += torch.nn.utils.clip_grad_norm_(network.parameters(), 0.5).item()
-        sums["steps"] += 1
-        muon.step()
-        adam.step()
-        if (step + 1) % CHECKPOINT_STEPS == 0 or step + 1 == batches.steps:
+    parts: list[Any] = [network, discriminator, *optimisers]
+    first, states = torch.load(checkpoint, device) if checkpoint.exists() else (0, [])
+    for part, state in zip(parts, states, strict=False):
+        part.load_state_dict(state)
+    checks = list(held_out.on(device, range(held_out.steps), echo=False)) if held_out else []
+    steps, weights = range(first, batches.steps), batches.recipe.weights
+    logs: dict[str, list[Tensor]] = defaultdict(list)
+    saved = time.monotonic()
+    progress = tqdm(steps, "Training", batches.steps, initial=first, unit="step", mininterval=5)
+    for step, sample in zip(progress, batches.on(device, steps), strict=True):
+        torch.manual_seed(batches.seed * batches.steps + step)
+        out = _answer(network, sample)
+        losses = Losses(out, sample).means(weights)
+        torch.stack([weights[name] * losses[name] for name in weights]).sum().backward()
+        losses |= criticise(*_to_paint(out, sample, step), discriminator, perceptual)
+        losses["gradient"] = clip_grad_norm_(trunk, 0.5)
+        share = min((step + 1) / 100, 1, (1 - step / batches.steps) / 0.7)
+        for optimiser, peak in optimisers.items():
+            for group in optimiser.param_groups:
+                group["lr"] = peak * share
+            optimiser.step()
+            optimiser.zero_grad()
+        for name, loss in losses.items():
+            logs[name].append(loss.detach())
+        if time.monotonic() > saved + CHECKPOINT_SECONDS or step + 1 == batches.steps:
             with atomic(checkpoint) as temporary:
-                state = {name: part.state_dict() for name, part in parts.items()}
-                torch.save({"step": step + 1, **state}, temporary)
-            count = sums.pop("steps")
-            report(step + 1, {name: total / count for name, total in sums.items()})
-            sums.clear()
+                torch.save((step + 1, [part.state_dict() for part in parts]), temporary)
+            logs |= _validated(network, checks, weights)
+            report(step + 1, {name: torch.stack(log).mean().item() for name, log in logs.items()})
+            logs.clear()
+            saved = time.monotonic()
+
+
+def _answer(network: UNet, sample: Sample) -> Outputs:
+    given = Encoded(*sample[: len(Encoded._fields)])
+    with torch.autocast("cuda", torch.bfloat16, enabled=given.cells.is_cuda):
+        raw = network(given.cells.permute(0, 3, 1, 2))
+    return decode([part.permute(0, 2, 3, 1).float() for part in raw], given, torch)
+
+
+def _to_paint(out: Outputs, sample: Sample, step: int) -> tuple[Tensor, Tensor, Tensor]:
+    """Some samples' mean, detail and truth. Where the truth does not count, the three agree."""
+    some = slice(step % min(PAINTED, len(out.picture)), None, PAINTED)
+    real, counts = torch.as_tensor(sample.picture[some]), sample.picture_weight[some, ..., None]
+    mean = real.where(torch.as_tensor(counts < 0.1), out.picture[some].detach())
+    detail = out.detail[some] * (counts >= 0.1)
+    return mean.permute(0, 3, 1, 2), detail.permute(0, 3, 1, 2), real.permute(0, 3, 1, 2)
+
+
+@torch.no_grad()
+def _validated(network: UNet, checks: list[Sample], names: Iterable[str]) -> dict[str, list]:
+    network.eval()
+    losses = [Losses(_answer(network, sample), sample).means(names) for sample in checks]
+    network.train()
+    return {f"held-out {name}": [each[name] for each in losses] for name in names if losses}

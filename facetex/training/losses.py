@@ -1,6 +1,7 @@
 """What the network is asked to minimise."""
 
-from functools import cached_property
+from collections.abc import Iterable
+from functools import cache, cached_property
 from typing import cast
 
 import torch
@@ -23,6 +24,10 @@ class Losses:
 
     def __init__(self, out: Outputs, sample: Sample) -> None:
         self.out, self.batch = out, cast(dict[str, Tensor], sample._asdict())
+
+    def means(self, names: Iterable[str]) -> dict[str, Tensor]:
+        """These terms, each for the average sample."""
+        return {name: getattr(self, name)() / len(self.out.picture) for name in names}
 
     @cached_property
     def _weight(self) -> Tensor:
@@ -53,7 +58,7 @@ class Losses:
     def classes(self) -> Tensor:
         """Each pixel's cross-entropy."""
         logits, labels = self.out.logits, self.batch["labels"]
-        weights = self.batch["label_weights"] * logits.new_tensor(CLASS_WEIGHTS)
+        weights = self.batch["label_weights"] * _class_weights(logits.device)
         return cross_entropy(logits, labels, weights, reduction="sum") / logits[0, ..., 0].numel()
 
     def dice(self) -> Tensor:
@@ -80,3 +85,8 @@ class Losses:
         guesses = torch.stack([self.out.log_resolution, self.out.log_noise])
         truths = torch.stack([self.batch["resolution"], self.batch["noise"]]).log()
         return smooth_l1_loss(guesses, truths, reduction="sum", beta=0.1)
+
+
+@cache
+def _class_weights(device: torch.device) -> Tensor:
+    return torch.tensor(CLASS_WEIGHTS, device=device)

@@ -1,31 +1,27 @@
 """Training samples: a face is placed, lit, covered, degraded and masked, all from one seed."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from facetex.networks.canvas import FACE_WIDTH, MIRROR, POINTS, Canvas, Placement, encode
+from facetex.networks.canvas import FACE_WIDTH, POINTS, Canvas, Placement, encode
 from facetex.training.covers import draw_covers
 from facetex.training.degradations import log_uniform, photographed, relit, toned
-from facetex.training.labels import BEARD, CLASSES, FACE, random_hole, region, rim_rays, weak_labels
+from facetex.training.easel import Stock, soften
+from facetex.training.labels import (
+    BEARD,
+    CLASSES,
+    FACE,
+    GLASSES,
+    LENSES,
+    random_hole,
+    region,
+    rim_rays,
+    weak_labels,
+)
+from facetex.training.morphs import TrainingFace, morphed
 from facetex.training.recipes import Odds
-
-
-@dataclass(frozen=True, eq=False)
-class TrainingFace:
-    """A sharp 8-bit head crop, MediaPipe's ``(478, 2)`` landmarks on it, and what it wears.
-
-    ``trusted`` is false where the landmarks are only good enough to place the head.
-    """
-
-    name: str
-    image: np.ndarray
-    points: np.ndarray
-    trusted: bool = True
-    tags: frozenset[str] = frozenset()
 
 
 class Sample(NamedTuple):
@@ -34,6 +30,7 @@ class Sample(NamedTuple):
     cells: np.ndarray
     base: np.ndarray
     contrast: np.ndarray
+    places: np.ndarray
     picture: np.ndarray
     picture_weight: np.ndarray
     importance: np.float32
@@ -50,7 +47,8 @@ class Sample(NamedTuple):
 
 def draw_sample(
     face: TrainingFace,
-    textures: Sequence[np.ndarray],
+    partner: TrainingFace | None,
+    stock: Stock,
     canvas: Canvas,
     odds: Odds,
     rng: np.random.Generator,
@@ -58,16 +56,14 @@ def draw_sample(
     """One sample on this canvas."""
     zoomed = canvas.face_width > FACE_WIDTH
     is_face, large = not odds.no_face or rng.random() > odds.no_face, rng.random() < odds.large
-    clean, points = _placed(face, textures, canvas, is_face, rng)
+    clean, points = _placed(face, partner, stock, canvas, is_face, rng)
     clean = scene = relit(clean, canvas, rng)
-    labels, weights, zone = weak_labels(canvas.shape, points, face.tags)
+    labels, weights, zone = weak_labels(clean, points, face.tags)
     if not face.trusted:
         weights[..., FACE] = 0
-    drawn = np.zeros(canvas.shape, np.float32)
+    drawn, bare_beard = np.zeros(canvas.shape, np.float32), labels[..., BEARD] > 0
     if rng.random() < (odds.cover[large] if is_face else 0.25):
-        scene, covers = draw_covers(
-            clean.copy(), points, list(textures), rng, eyewear=not zone.any()
-        )
+        scene, covers = draw_covers(clean.copy(), points, stock, rng, eyewear=not zone.any())
         # Away from the face, nothing tells a cover from the backdrop.
         near = region(canvas.shape, points[:468:4], 0.2 * canvas.face_width)
         for kind, cover in covers.items():
@@ -89,7 +85,11 @@ def draw_sample(
     if large:
         width = min(log_uniform(rng, 0.5, 2) * canvas.face_width, canvas.face_width)
     else:
-        width = log_uniform(rng, 36, 90) if zoomed else np.exp(rng.triangular(1.65, 2.95, 3.95))
+        width = (
+            log_uniform(rng, 24 if odds.uncovers else 34, 90)
+            if zoomed
+            else np.exp(rng.triangular(1.65, 2.95, 3.95))
+        )
     photo = photographed(scene, canvas, width, rng)
     to_canvas = canvas.matrix(photo.head)
     known = np.ones(photo.image.shape[:2], bool)
@@ -102,16 +102,28 @@ def draw_sample(
     )
     weights *= weight[..., None] > 0.1
     importance = 1.0 if is_face else 0.4
+    hole = np.zeros(canvas.shape, bool)
     if is_face and rng.random() < odds.hole[large]:
         hole = random_hole(canvas.shape, points, rng)
-        if drawn.any() and rng.random() < 0.35:
-            hole = cv2.dilate((drawn > 0.2).view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
+        if drawn.any() and rng.random() < 0.5:
+            reach = np.ones((rng.choice([1, 3, 3, 7]),) * 2, np.uint8)
+            hole = cv2.dilate((drawn > 0.2).view(np.uint8), reach).view(bool)
         known &= cv2.warpAffine(hole.astype("f4"), to_canvas, known.shape[::-1]) < 0.3
-        # A hole hides the bare face, so real eyewear or a real cover must not be its target.
-        scene = np.where(hole[..., None], clean, scene)
-        weight *= ~(hole & (zone | ("covered" in face.tags)))
         weights[hole, 1:] = 0
-        importance = 0.65  # At full weight, holes would make most of the gradient.
+    # What is hidden is the bare face, so what a photo really wears must not be its target.
+    worn = zone | ("covered" in face.tags)
+    if odds.uncovers:
+        # Drawn eyewear is not removed unasked: that would teach telling it from the real.
+        eyewear = cv2.dilate(labels[..., GLASSES] + labels[..., LENSES], np.ones((9, 9))) > 0
+        hidden = hole | ((drawn > 0.1) & ~eyewear)
+        if hidden[bare_beard].sum() > 0.8 * bare_beard.sum() > 0:  # No beard is invented.
+            worn |= hidden
+        # A fill must be as soft as the photo around it.
+        scene, importance = soften(clean, max(photo.blur, 0.1)), 1.0 if hidden.any() else 0.2
+        weight *= np.where(hidden, ~worn, np.float32(0.03) * ~(eyewear | worn))
+    elif hole.any():
+        scene, importance = np.where(hole[..., None], clean, scene), 0.4
+        weight *= ~(hole & worn)
     if not is_face:
         labels[:], weights[:] = 0, 0
     rays, shown = rim_rays(points, (drawn < 0.1) & (weight > 0.1))
@@ -127,7 +139,9 @@ def draw_sample(
         rays=rays,
         ray_weights=(shown & ("glasses" in face.tags)).astype(np.float32),
         points=((points[POINTS] - middle) / canvas.face_width).astype(np.float32),
-        point_weights=(inside * (is_face and face.trusted and not zoomed)).astype(np.float32),
+        point_weights=(
+            inside * (is_face and face.trusted and (odds.uncovers or not zoomed))
+        ).astype(np.float32),
         is_face=np.float32(is_face),
         resolution=np.float32(photo.resolution),
         noise=np.float32(photo.noise),
@@ -142,34 +156,33 @@ def _rectangle(x: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> np.nda
 
 def _placed(
     face: TrainingFace,
-    textures: Sequence[np.ndarray],
+    partner: TrainingFace | None,
+    stock: Stock,
     canvas: Canvas,
     is_face: bool,
     rng: np.random.Generator,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The face on the canvas as roughly as a detector places it, or else something that is none."""
-    image, points = face.image, face.points
+    if canvas.face_width == FACE_WIDTH:
+        face, partner = face.small, partner and partner.small
     if rng.random() < 0.5:
-        image = cv2.flip(image, 1)
-        points = points[MIRROR] * (-1, 1) + (image.shape[1] - 1, 0)
+        face, partner = face.mirrored(), partner and partner.mirrored()
     shift, scale, turn = (0.02, 0.04, 0.05) if rng.random() < 0.78 else (0.09, 0.15, 0.22)
-    head = Placement.of(points).moved(
+    head = Placement.of(face.points).moved(
         complex(*rng.normal(0, shift, 2)), np.exp(complex(*rng.normal(0, (scale, turn))))
     )
-    matrix = cv2.invertAffineTransform(canvas.matrix(head))
-    points = points @ matrix[:, :2].T + matrix[:, 2]
+    picture, points = morphed(face, partner, head, canvas, rng)
     if is_face:
-        return canvas.sample(image, head) / np.float32(255), points
+        return picture, points
     # A face far from upright, a part of a head, or a texture; often a collage of several.
-    picture = np.zeros((*canvas.shape, 3), np.float32)
     for piece in range(1 if rng.random() < 0.45 else rng.integers(4, 12)):
-        source, anywhere = image, np.exp(2j * np.pi * rng.random())
+        source, anywhere = face.image, np.exp(2j * np.pi * rng.random())
         if (kind := rng.random()) < 0.25:
             where = head.moved(0.3 * anywhere, np.exp(1j * rng.uniform(1.2, 2 * np.pi - 1.2)))
         elif kind < 0.6:
             where = head.moved(rng.uniform(0.5, 0.85) * anywhere, log_uniform(rng, 0.25, 0.7))
         else:
-            source = textures[int(rng.integers(len(textures)))]
+            source = stock.textures[int(rng.integers(len(stock.textures)))]
             centre = complex(*rng.uniform(0.4, 0.6, 2) * source.shape[1::-1])
             where = Placement(centre, rng.uniform(0.3, 0.7) * min(source.shape[:2]) * anywhere)
         corners = rng.normal(rng.uniform(0, canvas.shape[::-1]), rng.uniform(6, 30, 2), (7, 2))

@@ -4,17 +4,27 @@ import hashlib
 import logging
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from facetex.errors import DataError, InputError, check_whole
 from facetex.io.files import PathLike, check_output, check_suffix
 from facetex.networks.restorer import WEIGHTS
-from facetex.training.faces import held_out, photo_faces, read_tags, studio_faces, textures_of
+from facetex.training.easel import Stock
+from facetex.training.faces import (
+    hands_of,
+    held_out,
+    photo_faces,
+    read_tags,
+    studio_faces,
+    textures_of,
+)
 from facetex.training.recipes import RECIPES
 
 logger = logging.getLogger(__name__)
 
-ADAPTING_RATE = 0.002
+RATE, ADAPTING_RATE = 0.006, 0.002
+CHECKED_BATCHES = 12
 
 
 def train(
@@ -23,8 +33,11 @@ def train(
     *,
     task: str = "restorer",
     steps: int | None = None,
+    batch: int = 128,
     start: PathLike | None = None,
+    perceptual: PathLike | None = None,
     tags: PathLike | None = None,
+    hands: PathLike | None = None,
     studio: int = 60,
     work: PathLike | None = None,
     seed: int = 0,
@@ -35,17 +48,21 @@ def train(
     ----------
     folders : sharp photos at any depth, each with its face near the centre.
     output : the ``.onnx`` file, which is written at the end.
-    task : "restorer", or "segmenter", which finds covers and is best started from a restorer.
-    steps : of about 14 samples each; by default as many as made the shipped weights.
+    task : "restorer", or "inpainter", which finds covers and fills holes.
+    steps, batch : how many steps of how many samples; by default, what made the shipped weights.
     start : weights to adapt: "shipped" or an ONNX file. By default training is from scratch.
+    perceptual : VGG-16's weights as a safetensors file, to judge the painted detail with.
     tags : a CSV file of what the faces wear. A face that it does not list is taken to be bare.
+    hands : a JSON file of the outlines of hands in those photos, which are pasted over faces.
     studio : how many generated people to add.
     work : the folder for landmarks and checkpoints; by default ``output`` with the suffix .work.
     """
     try:
         import torch
 
-        from facetex.training.loop import Batches, optimise
+        from facetex.training.batches import Batches, population
+        from facetex.training.critic import Perceptual
+        from facetex.training.loop import optimise
         from facetex.training.unet import UNet, load_onnx, save_onnx
     except ModuleNotFoundError as error:
         raise DataError(f'training needs {error.name}: pip install ".[train]"') from error
@@ -53,9 +70,9 @@ def train(
         raise InputError(f"task must be one of {', '.join(RECIPES)}, not {task!r}")
     recipe = RECIPES[task]
     steps = recipe.steps if steps is None else steps
-    for name, value, least in (("steps", steps, 1), ("studio", studio, 0), ("seed", seed, 0)):
-        check_whole(name, value, least)
-    initial = WEIGHTS if start == "shipped" else start
+    for name, value in {"steps": steps, "batch": batch, "studio": studio, "seed": seed}.items():
+        check_whole(name, value, int(name in ("steps", "batch")))
+    initial = WEIGHTS.with_stem(task) if start == "shipped" else start
     check_suffix(output, [".onnx"])
     check_output(output, [initial])
     torch.manual_seed(seed)
@@ -63,21 +80,24 @@ def train(
     network, work = UNet(), Path(work or Path(output).with_suffix(".work"))
     if initial:
         load_onnx(network, initial)
+    vgg = Perceptual(perceptual) if perceptual else None
 
     folders = [folders] if isinstance(folders, str | os.PathLike) else folders
-    photos = photo_faces(folders, read_tags(tags) if tags else {}, work)
+    photos = list(photo_faces(folders, read_tags(tags) if tags else {}, work))
     if not (faces := [face for face in photos if not held_out(face.name)]):
         raise InputError(f"no face to train on in {', '.join(map(str, folders))}")
-    drawn = [f for f in faces for _ in range(max([1, *(recipe.repeats.get(t, 1) for t in f.tags)]))]
-    batches = Batches([*drawn, *studio_faces(studio)], textures_of(faces), seed, steps, recipe)
-    run = repr(([face.name for face in batches.faces], seed, task, start and str(start)))
+    people = population([*faces, *studio_faces(studio)], recipe.repeats)
+    stock = Stock(textures_of(faces), hands_of(folders, hands) if hands else ())
+    batches = Batches(people, stock, recipe, batch, steps, seed)
+    spare = [(face, ()) for face in photos if held_out(face.name)]
+    checks = replace(batches, faces=spare, steps=CHECKED_BATCHES) if spare else None
+    run = repr(([face.name for face, _ in people], seed, task, start and str(start)))
     checkpoint = work / f"{hashlib.sha256(run.encode()).hexdigest()[:12]}.pt"
-
-    rate = ADAPTING_RATE if start and task == "restorer" else recipe.rate
 
     def report(step: int, losses: dict[str, float]) -> None:
         save_onnx(network, work / "latest.onnx")
         logger.info("Step %d: %s", step, ", ".join(f"{k} {v:.4f}" for k, v in losses.items()))
 
-    optimise(network, batches, checkpoint, rate=rate, report=report)
-    save_onnx(network, output, half=task == "segmenter")
+    rate = ADAPTING_RATE if start else RATE
+    optimise(network, batches, checks, checkpoint, rate=rate, perceptual=vgg, report=report)
+    save_onnx(network, output)

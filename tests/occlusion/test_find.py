@@ -1,4 +1,4 @@
-"""The segmenter, on covers that it was not trained on and on real photos."""
+"""The inpainter, on covers that it was not trained on and on real photos."""
 
 import numpy as np
 import pytest
