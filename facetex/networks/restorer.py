@@ -19,11 +19,11 @@ from facetex.io.images import Photo
 from facetex.networks.canvas import (
     CLASSES,
     FACE_CANVAS,
+    INPAINTER_CANVAS,
     MIRROR,
     MIRRORED_POINTS,
     OUTPUTS,
     POINTS,
-    INPAINTER_CANVAS,
     ZOOMED_FACE_WIDTH,
     Canvas,
     Encoded,

@@ -17,7 +17,7 @@ from facetex.training.recipes import Recipe
 from facetex.training.samples import Sample, draw_sample
 
 ECHOES = (0, 37, 90, 160)
-"""A GPU outruns the workers, so it sees each batch again after so many newer ones (data echoing)."""
+"""A GPU outruns the workers, so it sees a batch again after so many newer ones (data echoing)."""
 MIXED = 0.55
 """The chance that a face takes features from a partner."""
 

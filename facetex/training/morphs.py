@@ -52,7 +52,7 @@ class TrainingFace:
 
 
 def partners_of(faces: Sequence[TrainingFace]) -> list[list[TrainingFace]]:
-    """For each face, those that are nearest in pose, expression, skin and light, and wear the same."""
+    """For each face, the nearest in pose, expression, skin and light that wear the same."""
     traits = np.array([_traits(face.small) for face in faces])
     kinds = np.unique([" ".join(sorted(face.tags)) for face in faces], return_inverse=True)[1]
     whole = np.array([face.trusted and face.tags <= {"beard", "moustache"} for face in faces])

@@ -7,6 +7,7 @@ from skimage import data
 import facetex as ft
 from facetex.head.tables import landmark_table
 from facetex.training.covers import draw_covers
+from facetex.training.easel import Stock
 from facetex.training.labels import rim_rays
 
 
@@ -18,9 +19,11 @@ def face(small):
 
 def test_what_is_drawn_is_labelled_and_eyewear_only_if_allowed(face):
     (image, points), drawn, before = face, set(), face[0].copy()
+    hand = np.dstack([data.chelsea(), np.pad(np.full((200, 351), 255, "u1"), 50)])
+    stock = Stock([data.coffee()], [hand])
     for seed in range(120):
         rng = np.random.default_rng(seed)
-        result, labels = draw_covers(image, points, [data.coffee()], rng, eyewear=seed % 2 == 0)
+        result, labels = draw_covers(image, points, stock, rng, eyewear=seed % 2 == 0)
         assert result.dtype == np.float32 and 0 <= result.min() <= result.max() <= 1
         assert seed % 2 == 0 or labels.keys() <= {"cover", "scratch"}
         unlabelled = np.max(list(labels.values()), axis=0) < 0.1
