@@ -99,7 +99,7 @@ def _add_photo_commands(command: Callable[[str, str], argparse.ArgumentParser]) 
     for parser in (complete, restore):
         parser.add_argument("--mask", help="an image whose white is replaced (default: find it)")
         parser.add_argument("--save-mask", metavar="FILE", help="write what was replaced")
-        parser.add_argument("--inpainter", metavar="FILE", help="other weights to find and fill covers")
+        parser.add_argument("--inpainter", metavar="FILE", help="other weights for covers and holes")
     kinds = "of glasses, covers and beard (default: glasses,covers)"
     complete.add_argument("--remove", metavar="KIND,...", help=kinds)
 
@@ -146,11 +146,10 @@ def _add_data_commands(command: Callable[[str, str], argparse.ArgumentParser]) -
     add("-o", "--output", metavar="NETWORK.onnx", required=True, help="the file to write")
     add("--task", choices=["restorer", "inpainter"], help="which network (default: restorer)")
     add("--steps", metavar="N", type=_count, help="default: as for the shipped weights")
-    add("--batch", metavar="N", type=_count, help="samples a step (default: 128)")
+    add("--batch", metavar="N", type=_count, help="samples a step (default: 24)")
     add("--start", metavar="shipped|FILE", help="adapt these weights (default: from scratch)")
     add("--tags", metavar="FILE", help="a CSV file of which faces wear glasses, beards or covers")
     add("--hands", metavar="FILE", help="a JSON file of the outlines of hands in the photos")
-    add("--perceptual", metavar="FILE", help="VGG-16's weights, for the perceptual loss")
     add("--studio", metavar="N", type=_whole, help="generated people to add (default: 60)")
     add("--work", metavar="DIR", help="for checkpoints (default: NETWORK.work)")
     add("--seed", type=_whole, help="default: 0")

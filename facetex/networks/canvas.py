@@ -36,7 +36,7 @@ FOREHEAD, CHIN, LEFT_CHEEK, RIGHT_CHEEK = 10, 152, 234, 454
 FACE_ASPECT = 1.17
 """A frontal face's height from `FOREHEAD` to `CHIN` over its width."""
 INPUT_CHANNELS = 6 * STRIDE**2 + 8
-OUTPUTS = ("picture", "maps", "votes", "detail")
+OUTPUTS = ("picture", "maps", "votes")
 _OPPONENT = np.array([[0.3, 0.59, 0.11], [1.2, -1.2, 0], [0.6, 0.6, -1.2]], np.float32)
 
 
@@ -127,7 +127,7 @@ class Canvas:
 
 FACE_CANVAS = Canvas(FACE_WIDTH, (128, 128), 63.5 + 65.5j)
 """The face alone, which is enough to find its landmarks, at half the cost of the whole head."""
-INPAINTER_CANVAS = Canvas(ZOOMED_FACE_WIDTH, (256, 224), 111.5 + 127.5j)
+INPAINTER_CANVAS = Canvas(128, (192, 192), 95.5 + 95.5j)
 """The inpainter sees every face at one size, with little around it."""
 
 
@@ -177,7 +177,6 @@ class Outputs(NamedTuple):
     """The network's answer for a batch, on the canvas. Lengths are in face widths."""
 
     picture: Any
-    detail: Any
     log_sigma: Any
     logits: Any
     points: Any
@@ -193,9 +192,9 @@ def decode(raw: Any, given: Encoded, xp: ModuleType = np) -> Outputs:
     ``raw`` holds the network's `OUTPUTS` for a batch, channels last.
     """
     _, base, contrast, places = given
-    residual, maps, detail = (
+    residual, maps = (
         part.reshape(*part.shape[:3], STRIDE, -1).swapaxes(2, 3).reshape(*base.shape[:3], -1)
-        for part in (raw[0], raw[1], raw[3])
+        for part in raw[:2]
     )
     votes = raw[2].reshape(len(base), -1, 4, len(POINTS) + 1)
     scores = votes[:, :, 0] - 4 * (places**2).sum(1)[..., None]
@@ -204,10 +203,8 @@ def decode(raw: Any, given: Encoded, xp: ModuleType = np) -> Outputs:
     pooled = (weights[:, :, None] * votes[:, :, 1:]).sum(1)
     points = (places @ weights + 0.1 * pooled[:, :2]).swapaxes(1, 2)[:, :-1]
     log_contrast, (logit, resolution, noise) = xp.log(contrast), pooled[..., -1].T
-    gain = 0.25 * contrast[:, None, None, None]
     return Outputs(
-        picture=base + gain * residual,
-        detail=gain * detail,
+        picture=base + 0.25 * contrast[:, None, None, None] * residual,
         log_sigma=maps[..., 0] + log_contrast[:, None, None] - 1.3,
         logits=2 * maps[..., 1:] - 3,
         points=points,

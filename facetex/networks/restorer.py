@@ -52,7 +52,6 @@ class Restoration:
     ----------
     head : where the canvas lies in the photo.
     picture, base : ``(H, W, 3)``, the restored head, and the interpolation that it started from.
-    detail : ``(H, W, 3)``, what makes the picture, which is a mean, look like one real face.
     sigma : ``(H, W)``, the standard deviation of the picture's error.
     masks : for each of `CLASSES`, its ``(H, W)`` probability.
     points, point_sigma : ``(478, 2)`` and ``(478,)`` in the photo's pixels, in MediaPipe's order.
@@ -67,7 +66,6 @@ class Restoration:
     canvas: Canvas
     picture: np.ndarray
     base: np.ndarray
-    detail: np.ndarray
     sigma: np.ndarray
     masks: dict[str, np.ndarray]
     points: np.ndarray
@@ -183,7 +181,7 @@ class Restorer:
             flipped = Placement(image.shape[1] - 1 - np.conj(inner.centre), np.conj(inner.across))
             _, other = self._forward(cv2.flip(image, 1), known[:, ::-1], flipped, canvas)
             other = other._replace(
-                **{name: getattr(other, name)[:, ::-1] for name in Outputs._fields[:4]},
+                **{name: getattr(other, name)[:, ::-1] for name in Outputs._fields[:3]},
                 points=other.points[MIRRORED_POINTS] * (-1, 1),
                 log_point_sigma=other.log_point_sigma[MIRRORED_POINTS],
             )
@@ -197,7 +195,6 @@ class Restorer:
             canvas,
             out.picture.clip(0, 1),
             base,
-            out.detail,
             np.exp(out.log_sigma),
             dict(zip(CLASSES, expit(np.moveaxis(out.logits, 2, 0).copy()), strict=True)),
             points,
@@ -254,7 +251,7 @@ class Restorer:
         if found.resolution < ZOOM_FROM or found.grid:
             return found
         zoomed = self.run(photo, found.head, hidden, canvas=Canvas.whole_head(ZOOMED_FACE_WIDTH))
-        maps = ("canvas", "picture", "base", "detail", "sigma", "masks")
+        maps = ("canvas", "picture", "base", "sigma", "masks")
         return replace(found, **{name: getattr(zoomed, name) for name in maps})
 
     def _forward(

@@ -14,15 +14,12 @@ from tqdm.auto import tqdm
 from facetex.io.files import atomic
 from facetex.networks.canvas import Encoded, Outputs, decode
 from facetex.training.batches import Batches
-from facetex.training.critic import Discriminator, Perceptual, criticise
 from facetex.training.losses import Losses
 from facetex.training.muon import Muon
 from facetex.training.samples import Sample
 from facetex.training.unet import UNet
 
-CHECKPOINT_SECONDS = 60
-PAINTED = 4
-"""One sample in so many goes to the critics, which cost far more than the network."""
+CHECKPOINT_SECONDS = 300
 
 
 def optimise(
@@ -32,7 +29,6 @@ def optimise(
     checkpoint: Path,
     *,
     rate: float,
-    perceptual: Perceptual | None,
     report: Callable[[int, dict[str, float]], None],
 ) -> None:
     """Train in place, going on from the checkpoint if it exists.
@@ -42,18 +38,14 @@ def optimise(
     """
     device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
     torch.backends.cuda.matmul.allow_tf32 = True
-    discriminator = Discriminator()
-    for module in filter(None, (network, discriminator, perceptual)):
-        module.to(device, memory_format=torch.channels_last)  # type: ignore[attr-defined]
+    network.to(device, memory_format=torch.channels_last)
     named = dict(network.named_parameters())
-    trunk = [p for name, p in named.items() if not name.startswith("painter")]
     hidden = [name for name, p in named.items() if p.ndim > 1 and not network.is_head(name)]
     optimisers = {
         Muon([named.pop(name) for name in hidden], weight_decay=0.05): rate,
         torch.optim.AdamW(named.values(), betas=(0.9, 0.99), weight_decay=0.01): rate / 8,
-        torch.optim.Adam(discriminator.parameters(), betas=(0.5, 0.99)): rate / 15,
     }
-    parts: list[Any] = [network, discriminator, *optimisers]
+    parts: list[Any] = [network, *optimisers]
     first, states = torch.load(checkpoint, device) if checkpoint.exists() else (0, [])
     for part, state in zip(parts, states, strict=False):
         part.load_state_dict(state)
@@ -63,12 +55,9 @@ def optimise(
     saved = time.monotonic()
     progress = tqdm(steps, "Training", batches.steps, initial=first, unit="step", mininterval=5)
     for step, sample in zip(progress, batches.on(device, steps), strict=True):
-        torch.manual_seed(batches.seed * batches.steps + step)
-        out = _answer(network, sample)
-        losses = Losses(out, sample).means(weights)
+        losses = Losses(_answer(network, sample), sample).means(weights)
         torch.stack([weights[name] * losses[name] for name in weights]).sum().backward()
-        losses |= criticise(*_to_paint(out, sample, step), discriminator, perceptual)
-        losses["gradient"] = clip_grad_norm_(trunk, 0.5)
+        losses["gradient"] = clip_grad_norm_(network.parameters(), 0.5)
         share = min((step + 1) / 100, 1, (1 - step / batches.steps) / 0.7)
         for optimiser, peak in optimisers.items():
             for group in optimiser.param_groups:
@@ -93,18 +82,7 @@ def _answer(network: UNet, sample: Sample) -> Outputs:
     return decode([part.permute(0, 2, 3, 1).float() for part in raw], given, torch)
 
 
-def _to_paint(out: Outputs, sample: Sample, step: int) -> tuple[Tensor, Tensor, Tensor]:
-    """Some samples' mean, detail and truth. Where the truth does not count, the three agree."""
-    some = slice(step % min(PAINTED, len(out.picture)), None, PAINTED)
-    real, counts = torch.as_tensor(sample.picture[some]), sample.picture_weight[some, ..., None]
-    mean = real.where(torch.as_tensor(counts < 0.1), out.picture[some].detach())
-    detail = out.detail[some] * (counts >= 0.1)
-    return mean.permute(0, 3, 1, 2), detail.permute(0, 3, 1, 2), real.permute(0, 3, 1, 2)
-
-
 @torch.no_grad()
 def _validated(network: UNet, checks: list[Sample], names: Iterable[str]) -> dict[str, list]:
-    network.eval()
     losses = [Losses(_answer(network, sample), sample).means(names) for sample in checks]
-    network.train()
     return {f"held-out {name}": [each[name] for each in losses] for name in names if losses}

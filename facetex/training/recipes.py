@@ -36,24 +36,25 @@ class Recipe(NamedTuple):
 
 def _restoring(done: float, rng: np.random.Generator) -> tuple[Canvas, Odds, float]:
     """Most samples show only the face, which halves their cost; at the end, fewer do."""
-    plain = Odds(0.08, 0.12, (0.07, 0.5), (0.03, 0.35))
+    plain = Odds(0.08, 0.12, (0.07, 0.5), (0.03, 0.3))
     fine = Odds(0, 0.3, (0.1, 0.2), (0.02, 0.1))
     part = Canvas(ZOOMED_FACE_WIDTH, (160, 160), complex(*rng.normal((79.5, 72), 14)))
     kinds = [
         (FACE_CANVAS, plain, 1.0),
-        (Canvas.whole_head(), plain, 1.0),
-        (part, fine, 0.75),
+        (Canvas.whole_head(), plain, 0.75),
+        (part, fine, 0.6),
         (Canvas.whole_head(ZOOMED_FACE_WIDTH), fine, 0.25),
     ]
-    return kinds[rng.choice(4, p=(0.5, 0.3, 0.17, 0.03) if done < 0.8 else (0.2, 0.55, 0.1, 0.15))]
+    return kinds[rng.choice(4, p=(0.7, 0.15, 0.15, 0) if done < 0.8 else (0.3, 0.5, 0.1, 0.1))]
 
 
 def _inpainting(done: float, rng: np.random.Generator) -> tuple[Canvas, Odds, float]:
-    odds = Odds(0, 0.85, (0.65, 0.7), (0.5, 0.5), uncovers=True)
-    if rng.random() < (0.1 if done < 0.8 else 0.6):
-        return INPAINTER_CANVAS, odds, 0.375
-    middle = complex(*rng.normal((79.5, 84), (15, 11)))
-    return replace(INPAINTER_CANVAS, shape=(192, 160), middle=middle), odds, 0.75
+    """Most samples show a part of the face, which costs less; at the end, fewer do."""
+    odds = Odds(0, 0.85, (0.65, 0.75), (0.35, 0.4), uncovers=True)
+    if rng.random() < (0.1 if done < 0.8 else 0.5):
+        return INPAINTER_CANVAS, odds, 0.6
+    middle = complex(*rng.normal((63.5, 64), (9, 11)))
+    return replace(INPAINTER_CANVAS, shape=(128, 128), middle=middle), odds, 1.0
 
 
 RECIPES = {
@@ -76,9 +77,9 @@ RECIPES = {
             "picture": 1,
             "sigma": 0.01,
             "landmarks": 0.02,
-            "classes": 0.5,
-            "dice": 0.06,
-            "rims": 0.04,
+            "classes": 0.7,
+            "dice": 0.1,
+            "rims": 0.06,
         },
         18_000,
         {"sunglasses": 3, "glasses": 2},

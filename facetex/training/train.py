@@ -23,7 +23,7 @@ from facetex.training.recipes import RECIPES
 
 logger = logging.getLogger(__name__)
 
-RATE, ADAPTING_RATE = 0.006, 0.002
+RATE, ADAPTING_RATE = 0.006, 0.003
 CHECKED_BATCHES = 12
 
 
@@ -33,9 +33,8 @@ def train(
     *,
     task: str = "restorer",
     steps: int | None = None,
-    batch: int = 128,
+    batch: int = 24,
     start: PathLike | None = None,
-    perceptual: PathLike | None = None,
     tags: PathLike | None = None,
     hands: PathLike | None = None,
     studio: int = 60,
@@ -51,7 +50,6 @@ def train(
     task : "restorer", or "inpainter", which finds covers and fills holes.
     steps, batch : how many steps of how many samples; by default, what made the shipped weights.
     start : weights to adapt: "shipped" or an ONNX file. By default training is from scratch.
-    perceptual : VGG-16's weights as a safetensors file, to judge the painted detail with.
     tags : a CSV file of what the faces wear. A face that it does not list is taken to be bare.
     hands : a JSON file of the outlines of hands in those photos, which are pasted over faces.
     studio : how many generated people to add.
@@ -61,7 +59,6 @@ def train(
         import torch
 
         from facetex.training.batches import Batches, population
-        from facetex.training.critic import Perceptual
         from facetex.training.loop import optimise
         from facetex.training.unet import UNet, load_onnx, save_onnx
     except ModuleNotFoundError as error:
@@ -80,7 +77,6 @@ def train(
     network, work = UNet(), Path(work or Path(output).with_suffix(".work"))
     if initial:
         load_onnx(network, initial)
-    vgg = Perceptual(perceptual) if perceptual else None
 
     folders = [folders] if isinstance(folders, str | os.PathLike) else folders
     photos = list(photo_faces(folders, read_tags(tags) if tags else {}, work))
@@ -99,5 +95,5 @@ def train(
         logger.info("Step %d: %s", step, ", ".join(f"{k} {v:.4f}" for k, v in losses.items()))
 
     rate = ADAPTING_RATE if start else RATE
-    optimise(network, batches, checks, checkpoint, rate=rate, perceptual=vgg, report=report)
+    optimise(network, batches, checks, checkpoint, rate=rate, report=report)
     save_onnx(network, output)

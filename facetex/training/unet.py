@@ -11,58 +11,38 @@ from facetex.errors import DataError
 from facetex.io.files import PathLike, atomic
 from facetex.networks.canvas import CLASSES, INPUT_CHANNELS, OUTPUTS, POINTS, STRIDE
 
-WIDTHS = (64, 96, 128, 192)
+WIDTHS = (40, 80, 128, 192)
 """Channels at strides of 4, 8, 16 and 32 pixels."""
+DECODER_BLOCKS = (1, 2, 2)
 HALF = ".half"
 
 
 class Block(nn.Module):
-    """Two convolutions beside an identity path. The wide ones could learn faces by heart."""
+    """Two convolutions beside an identity path."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
         self.first, self.second = (nn.Conv2d(width, width, 3, padding=1) for _ in range(2))
-        self.dropout = nn.Dropout(0.15) if width > WIDTHS[1] else nn.Identity()
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.second(self.dropout(self.first(x).relu_())).add_(x)
-
-
-class Decoder(nn.Module):
-    """Refines a pyramid of features from coarse to fine, with so many blocks at each level."""
-
-    def __init__(self, *counts: int) -> None:
-        super().__init__()
-        widths = WIDTHS[: len(counts)]
-        self.up = nn.ModuleList(nn.ConvTranspose2d(b, a, 2, 2) for a, b in pairwise(widths))
-        self.blocks = nn.ModuleList(
-            nn.Sequential(*(Block(width) for _ in range(count)))
-            for width, count in zip(widths, counts, strict=True)
-        )
-        self.head = nn.Conv2d(WIDTHS[0], 3 * STRIDE**2, 3, padding=1)
-
-    def forward(self, levels: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
-        refined = [self.blocks[-1](levels[len(self.up)])]
-        for i in reversed(range(len(self.up))):
-            refined.insert(0, self.blocks[i](self.up[i](refined[0]).add_(levels[i])))
-        return self.head(refined[0]), refined
+        return self.second(self.first(x).relu_()).add_(x)
 
 
 class UNet(nn.Module):
-    """From `encode`'s cells to the `OUTPUTS` that `decode` takes.
-
-    The ``painter`` adds what a mean picture lacks. Its losses never reach the rest.
-    """
+    """From `encode`'s cells to the `OUTPUTS` that `decode` takes."""
 
     def __init__(self) -> None:
         super().__init__()
-        fine = WIDTHS[0]
+        steps, fine = list(pairwise(WIDTHS)), WIDTHS[0]
         self.stem = nn.Sequential(nn.Conv2d(INPUT_CHANNELS, fine, 1), Block(fine))
-        self.down = nn.ModuleList(
-            nn.Sequential(nn.Conv2d(a, b, 2, 2), Block(b)) for a, b in pairwise(WIDTHS)
+        self.down = nn.ModuleList(nn.Sequential(nn.Conv2d(a, b, 2, 2), Block(b)) for a, b in steps)
+        self.up = nn.ModuleList(nn.ConvTranspose2d(b, a, 2, 2) for a, b in steps)
+        self.decoder = nn.ModuleList(
+            nn.Sequential(*(Block(width) for _ in range(count)))
+            for width, count in zip(WIDTHS, DECODER_BLOCKS, strict=False)
         )
-        self.decoder, self.painter = Decoder(1, 2, 3, 0), Decoder(1, 2, 1)
         self.hidden = nn.Conv2d(fine, 64, 1)
+        self.picture = nn.Conv2d(fine, 3 * STRIDE**2, 3, padding=1)
         self.maps = nn.Conv2d(64, (1 + len(CLASSES)) * STRIDE**2, 1)
         self.votes = nn.Conv2d(WIDTHS[1], 4 * (len(POINTS) + 1), 1)
         for name, parameter in self.named_parameters():
@@ -74,15 +54,16 @@ class UNet(nn.Module):
     @staticmethod
     def is_head(name: str) -> bool:
         """Whether a parameter belongs to an output layer."""
-        return name.split(".")[-2] in ("head", "maps", "votes")
+        return name.startswith(OUTPUTS)
 
     def forward(self, cells: Tensor) -> tuple[Tensor, ...]:
         levels = [self.stem(cells)]
         for down in self.down:
             levels.append(down(levels[-1]))
-        picture, levels = self.decoder(levels)
-        maps, votes = self.maps(self.hidden(levels[0]).relu_()), self.votes(levels[1])
-        return picture, maps, votes, self.painter([level.detach() for level in levels])[0]
+        for i in reversed(range(len(self.up))):
+            levels[i] = self.decoder[i](self.up[i](levels[i + 1]).add_(levels[i]))
+        fine, coarse = levels[:2]
+        return self.picture(fine), self.maps(self.hidden(fine).relu_()), self.votes(coarse)
 
 
 def save_onnx(network: UNet, path: PathLike) -> None:
