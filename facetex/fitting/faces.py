@@ -103,7 +103,9 @@ def find_landmarks(
     finder = _Finder(photo, hidden, restorer(network))
     if box is not None:
         return [finder.landmarks(finder.in_box(*parse_box(box)))]
-    faces = finder.faces(download=download, thorough=str(face) != "1")
+    # Unless smaller faces are asked for, they are only counted, and only the next smaller ones.
+    thorough = 1 if face is None else 0 if str(face) == "1" else 2
+    faces = finder.faces(download=download, thorough=thorough)
     if face is None and len(faces) > 1:
         logger.warning(
             "%s: %d faces; using the largest. Choose with --face N or --face all",
@@ -179,7 +181,7 @@ class _Finder:
         found = self.upright_or_tilted([middle.moved(0, share) for share in (0.4, 0.6, 0.9)])
         return [found] if _is_sure(found) and self._shows(found.head) else []
 
-    def faces(self, *, download: bool, thorough: bool) -> Sequence[Detection | Restoration]:
+    def faces(self, *, download: bool, thorough: int) -> Sequence[Detection | Restoration]:
         """The faces, largest first. The network confirms those that the detector doubts."""
         at_hand = sources.at_hand("models")
         if not at_hand and (alone := self.head_crop()):

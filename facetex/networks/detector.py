@@ -57,17 +57,18 @@ class Detector:
         image: np.ndarray,
         confirm: Callable[[Detection], bool] = lambda face: True,
         *,
-        thorough: bool = True,
+        thorough: int = 2,
     ) -> list[Detection]:
         """The faces that ``confirm`` accepts, largest first.
 
         The search goes from coarse to fine, and tries tilted copies if it finds nothing upright.
-        If ``thorough`` it goes two levels past the first find, to count smaller faces too.
+        It goes ``thorough`` levels past the first find, for smaller faces; each costs four times
+        the last.
         """
         longest = max(image.shape[:2])
         for tilts, limit, least in SEARCHES:
             faces: list[Detection] = []
-            patience, zoom = 2 * thorough, min(160 / longest, 5)
+            patience, zoom = thorough, min(160 / longest, 5)
             while patience >= 0 and zoom * longest < limit:
                 refused: list[Detection] = []
                 found = [face for tilt in tilts for face in self._scan(image, zoom, tilt)]
