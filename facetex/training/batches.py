@@ -1,4 +1,4 @@
-"""Batches of samples, drawn by worker processes and, on a GPU, used more than once."""
+"""Batches of samples, drawn by worker processes and used more than once."""
 
 import os
 from collections import deque
@@ -17,7 +17,8 @@ from facetex.training.recipes import Recipe
 from facetex.training.samples import Sample, draw_sample
 
 ECHOES = (0, 37, 90, 160)
-"""A GPU outruns the workers, so it sees a batch again after so many newer ones (data echoing)."""
+"""Data echoing: a batch is seen again after so many newer ones, since drawing it costs more than
+learning from it. A CPU takes the first two."""
 MIXED = 0.55
 """The chance that a face takes features from a partner."""
 
@@ -48,7 +49,7 @@ class Batches(Dataset):
     def on(self, device: torch.device, steps: range, echo: bool = True) -> Iterator[Sample]:
         """The batches of these steps."""
         on_gpu = device.type == "cuda"
-        echoes = ECHOES if on_gpu and echo else (0,)
+        echoes = ECHOES[: (None if on_gpu else 2) if echo else 1]
         first = max(0, steps.start // len(echoes) - max(echoes)) * len(echoes)
         loader = DataLoader(
             self,

@@ -77,7 +77,8 @@ def optimise(
 
 def _answer(network: UNet, sample: Sample) -> Outputs:
     given = Encoded(*sample[: len(Encoded._fields)])
-    with torch.autocast("cuda", torch.bfloat16, enabled=given.cells.is_cuda):
+    quick = given.cells.is_cuda or torch.cpu.get_capabilities().get("avx512_bf16", False)
+    with torch.autocast(given.cells.device.type, torch.bfloat16, enabled=quick):
         raw = network(given.cells.permute(0, 3, 1, 2))
     return decode([part.permute(0, 2, 3, 1).float() for part in raw], given, torch)
 
