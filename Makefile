@@ -1,4 +1,4 @@
-# Every target sets up .venv itself: Python 3.11 or later and make are all that is needed.
+# Every target sets up .venv itself: Python 3.14 or later and make are all that is needed.
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PIP := $(BIN)/python -m pip --disable-pip-version-check -q
@@ -52,11 +52,11 @@ install = $(PIP) install --only-binary :all: -c constraints.txt $(1) 2>.venv/pin
 
 # opencv-python needs the system's libGL, which servers lack. facetex opens no windows.
 .venv/.run .venv/.test .venv/.dev .venv/.all: pyproject.toml constraints.txt
-	$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11) and 'facetex needs Python 3.11 or later: make PYTHON=python3.11')"
+	$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 14) and 'facetex needs Python 3.14 or later: make PYTHON=python3.14')"
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	@echo 'Installing .$(EXTRAS) into .venv'
 	@$(call install,-e ".$(EXTRAS)")
 	@$(BIN)/python -c "import cv2" 2>/dev/null || { \
 		$(PIP) uninstall -y opencv-python opencv-python-headless; \
-		$(call install,"opencv-python-headless!=5.0.*"); }
+		$(call install,"opencv-python-headless>=5.1"); }
 	@touch $@

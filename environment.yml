@@ -4,7 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.11
+  - python=3.14
   - anywidget>=0.9
   - filelock>=3.16
   - ipykernel>=6.29
@@ -13,21 +13,21 @@ dependencies:
   - lazy_loader>=0.4
   - loky>=3.5
   - matplotlib-base>=3.9
-  - numba>=0.61
-  - numpy>=2.1
+  - numba>=0.63
+  - numpy>=2.3
   - papermill>=2.6
   - pillow>=11.3
   - platformdirs>=4.3
   - pooch>=1.8
   - pythreejs>=2.4.2
   - pyyaml>=6.0
-  - scikit-image>=0.25
-  - scipy>=1.15
+  - scikit-image>=0.26
+  - scipy>=1.16
   - threadpoolctl>=3.5
   - tqdm>=4.66
   - trimesh>=4.6
   - pip
   - pip:
       # conda-forge's OpenCV 5.0 cannot run the landmark network
-      - opencv-python>=4.12,!=5.0.*
+      - opencv-python>=5.1
       - -e .

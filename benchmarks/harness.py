@@ -109,7 +109,7 @@ class Cost:
         self,
         work: str,
         beside: str,
-        before: "Cost",
+        before: Cost,
         factor: float,
         *,
         correct: bool = True,

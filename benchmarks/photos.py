@@ -102,7 +102,7 @@ def group_row() -> Row:
     height, width = np.max([head.shape[:2] for head in heads], axis=0)
     room = [((0, height - head.shape[0]), (0, width - head.shape[1]), (0, 0)) for head in heads]
     tiles = np.reshape(
-        list(map(partial(np.pad, mode="edge"), heads, room)), (*GROUP, height, -1, 3)
+        list(map(partial(np.pad, mode="edge"), heads, room, strict=True)), (*GROUP, height, -1, 3)
     )
     group, found = np.vstack(list(map(np.hstack, tiles))), []
 

@@ -6,11 +6,9 @@ import os
 import shutil
 import subprocess
 import sys
-from importlib import metadata
 from pathlib import Path
 
 import pytest
-from packaging.specifiers import SpecifierSet
 from PIL import Image
 
 import facetex as ft
@@ -74,15 +72,6 @@ def use(environment, home, *prefix):
         folders = [home / "runs" / row["run"] for row in csv.DictReader(file)]
     first, second = (json.loads((folder / "metrics.json").read_bytes()) for folder in folders)
     assert first != second
-
-
-def test_the_pins_suit_debian_12s_python():
-    lines = (ROOT / "constraints.txt").read_text().splitlines()
-    for package in metadata.distributions():
-        if f"{package.name}=={package.version}" in lines:
-            assert "3.11.2" in SpecifierSet(package.metadata.get("Requires-Python", "")), (
-                package.name
-            )
 
 
 @pytest.mark.skipif(os.name == "nt" or not shutil.which("make"), reason="needs make and sh")

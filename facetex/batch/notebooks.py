@@ -93,7 +93,7 @@ def _declared(source: str) -> tuple[dict[str, type | None], dict[str, Any]]:
 def _literal(source: ast.expr | str) -> Any:
     try:
         return ast.literal_eval(source)
-    except (ValueError, SyntaxError, TypeError):
+    except ValueError, SyntaxError, TypeError:
         return None
 
 

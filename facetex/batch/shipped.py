@@ -44,7 +44,7 @@ def _outdated(path: Path) -> bool:
         return (
             json.loads(path.read_bytes())["metadata"].get("facetex", {}).get("edition", 1) < EDITION
         )
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+    except OSError, ValueError, LookupError, TypeError, AttributeError:
         return False  # JupyterLab says what is wrong with it.
 
 

@@ -171,7 +171,7 @@ def _keep(folder: Path, job: Job, product: Product, fingerprint: str) -> Outcome
     metrics, error = {}, product.error
     try:
         metrics = {**json.loads(product.files.get("metrics.json", b"{}"))}
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         error = error or "metrics.json is not a JSON object"
     notebook, values = job
     files, seconds = list(product.files), round(product.seconds, 2)

@@ -31,7 +31,7 @@ def _number(kind: type, expected: str, accepts: Callable[[float], bool]) -> Call
         try:
             if accepts(value := kind(text)) and math.isfinite(value):
                 return value
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             pass
         raise argparse.ArgumentTypeError(f"expected {expected}, not {text!r}")
 
@@ -99,7 +99,7 @@ def _add_photo_commands(command: Callable[[str, str], argparse.ArgumentParser]) 
     for parser in (complete, restore):
         parser.add_argument("--mask", help="an image whose white is replaced (default: find it)")
         parser.add_argument("--save-mask", metavar="FILE", help="write what was replaced")
-        parser.add_argument("--inpainter", metavar="FILE", help="other weights for covers and holes")
+        parser.add_argument("--inpainter", metavar="FILE", help="other weights for covers")
     kinds = "of glasses, covers and beard (default: glasses,covers)"
     complete.add_argument("--remove", metavar="KIND,...", help=kinds)
 

@@ -125,7 +125,7 @@ class Database:
         validity: np.ndarray,
         *,
         mirrored: bool = True,
-    ) -> "Database":
+    ) -> Database:
         """A database of ``(F, 3, entries)`` 8-bit textures, and their mirror images if asked."""
         active, textures = np.arange(len(entries)), np.ascontiguousarray(textures).view()
         textures.flags.writeable = False
@@ -191,29 +191,29 @@ class Database:
         """Each example's label in the layout's tables."""
         return self.examples.columns + len(self.entries) * self.examples.flipped
 
-    def without(self, *subjects: str | int) -> "Database":
+    def without(self, *subjects: str | int) -> Database:
         """The database less these subjects, in every lighting and mirror image."""
         gone = {self._named(subject) for subject in subjects}
         return self._keeping([entry.subject not in gone for entry in self.entries])
 
-    def only(self, *subjects: str | int) -> "Database":
+    def only(self, *subjects: str | int) -> Database:
         """The database with these subjects alone."""
         kept = {self._named(subject) for subject in subjects}
         return self._keeping([entry.subject in kept for entry in self.entries])
 
-    def clean_shaven(self) -> "Database":
+    def clean_shaven(self) -> Database:
         """The database less the subjects that are flagged for facial hair."""
         return self._keeping([not entry.facial_hair for entry in self.entries])
 
     def resegmented(
         self, *, patches: int = 200, overlap: float = 0.5, symmetric: bool = True
-    ) -> "Database":
+    ) -> Database:
         """The same examples cut into other patches."""
         layout = replace(self.layout, patch_count=patches, overlap=overlap, symmetric=symmetric)
         _ = layout.patches  # Bad parameters fail here, not at the first solve.
         return replace(self, layout=layout)
 
-    def _keeping(self, keep: list[bool]) -> "Database":
+    def _keeping(self, keep: list[bool]) -> Database:
         active = self.active[np.array(keep)[self.active]]
         if not len(active):
             raise InputError(f"that leaves no example in the {self.name} database")

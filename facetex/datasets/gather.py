@@ -36,7 +36,7 @@ class Files:
     digest: str
 
     @classmethod
-    def of(cls, subject: str, photos: Sequence[Path], *, landmark_files: bool = True) -> "Files":
+    def of(cls, subject: str, photos: Sequence[Path], *, landmark_files: bool = True) -> Files:
         """The digest has a word a photo: a hash of its content, and one of its name and points."""
         landmarks = [landmarks_beside(path) if landmark_files else None for path in photos]
         words = [

@@ -54,7 +54,7 @@ class Trial:
     seed: int
 
     @classmethod
-    def of(cls, database: Database, subject: str | int, model: MorphableModel) -> "Trial":
+    def of(cls, database: Database, subject: str | int, model: MorphableModel) -> Trial:
         """The frontal portrait, cropped by whole pixels: its tilt and size are left as they are."""
         truth = portrait(database, subject)
         shape, middle = _true_shape(database, truth, model.reference), np.full(2, SIZE / 2)

@@ -52,7 +52,7 @@ def tried(task: Callable[..., Face], *arguments: Any, **options: Any) -> Face | 
     """What a user's call returns, or None if it refuses the photo."""
     try:
         return task(*arguments, **options)
-    except (NoFaceError, InputError):
+    except NoFaceError, InputError:
         return None
 
 

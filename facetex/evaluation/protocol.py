@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from zlib import crc32
 
 import numpy as np
@@ -19,7 +19,6 @@ from facetex.networks.canvas import Placement
 
 TUNED_ALPHA = 0.003
 """From the sweep on London's odd-numbered subjects: below this α the error stops falling."""
-Item = TypeVar("Item")
 
 
 class Unavailable(Exception):
@@ -102,7 +101,7 @@ class Plan:
         """The degradation factors."""
         return (8, 16) if self.quick else (4, 8, 16, 32)
 
-    def some(self, items: Sequence[Item], most: int | None = None) -> list[Item]:
+    def some[Item](self, items: Sequence[Item], most: int | None = None) -> list[Item]:
         """The ``limit``, or else ``most``, or else all of them; evenly spread."""
         count = min(self.limit or most or len(items), len(items))
         return [items[index * len(items) // count] for index in range(count)]
@@ -161,7 +160,7 @@ class Truth:
     fit: Fit | None = None
 
     @classmethod
-    def of(cls, database: Database, scene: Scene) -> "Truth":
+    def of(cls, database: Database, scene: Scene) -> Truth:
         """The truth behind a scene."""
         if scene.photo and scene.head:
             others = without_namesakes(database, scene.photo)

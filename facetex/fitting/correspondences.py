@@ -32,7 +32,7 @@ class LabCrop:
     grain: float
 
     @classmethod
-    def of(cls, photo: Photo, fit: Fit) -> "LabCrop":
+    def of(cls, photo: Photo, fit: Fit) -> LabCrop:
         """The canvas for a rough fit."""
         scale = fit.camera.scale
         window = fit.window(MARGIN * scale)
@@ -87,7 +87,7 @@ class Correspondences:
         targets: np.ndarray,
         spread: float,
         error: float | np.ndarray,
-    ) -> "Correspondences":
+    ) -> Correspondences:
         """Points that are known in both x and y."""
         twice = np.repeat(np.arange(len(targets)), 2)
         directions = np.tile(np.eye(2), (len(targets), 1))
@@ -95,7 +95,7 @@ class Correspondences:
         return cls(model, points[twice], targets[twice], directions, *sizes)
 
     @classmethod
-    def joined(cls, parts: Sequence["Correspondences"]) -> "Correspondences":
+    def joined(cls, parts: Sequence[Correspondences]) -> Correspondences:
         """All of these together."""
         names = ("targets", "directions", "spread", "error")
         arrays = (np.concatenate([getattr(part, name) for part in parts]) for name in names)

@@ -45,7 +45,7 @@ class Landmarks:
     restoration: Restoration | None = None
 
     @classmethod
-    def of(cls, found: Restoration) -> "Landmarks":
+    def of(cls, found: Restoration) -> Landmarks:
         """The network's own."""
         sigma_cm = found.point_sigma * FACE_WIDTH_CM / found.head.width
         return cls(found.points, sigma_cm, "network", found)
@@ -67,7 +67,7 @@ class UnfittedPhoto(NoFaceError):
     photo: Photo
 
     @classmethod
-    def because(cls, photo: Photo, reason: str) -> "UnfittedPhoto":
+    def because(cls, photo: Photo, reason: str) -> UnfittedPhoto:
         """The error that names this photo and the reason."""
         error = cls(f"{photo.name}: {reason}")
         error.photo = photo

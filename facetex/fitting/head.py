@@ -60,7 +60,7 @@ def fit_head(
 
     fits = fitted()
     shapes = usual(fits) if usual and not all(canvases) else ()
-    fits = fit_jointly(list(map(_term, located, canvases, fits)), fits, shapes)
+    fits = fit_jointly(list(map(_term, located, canvases, fits, strict=True)), fits, shapes)
     for photo, seen, fit in zip(photos, located, fits, strict=True):
         if seen.profile and not seen.given and not outline_fits(fit):
             reason = "the head does not fit this profile's outline; place it with --landmarks"

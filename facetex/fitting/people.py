@@ -55,7 +55,7 @@ def view_people(
     if fit is not None:
         people = _given_fits(photos, database, fit=fit, **where)
         view = partial(_view, network=network) if cleaned else View.of
-        return [tuple(map(view, photos, fits)) for fits in people]
+        return [tuple(map(view, photos, fits, strict=True)) for fits in people]
     find = partial(find_landmarks, network=network, download=database.model.name != "studio")
     choices = choices_for(len(photos), **where)
     located = [find(photo, **choice) for photo, choice in zip(photos, choices, strict=True)]

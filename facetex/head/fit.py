@@ -52,9 +52,7 @@ class Fit:
     source: str = ""
 
     @classmethod
-    def of(
-        cls, model: HeadModel, camera: Camera, identity: Any = (), expression: Any = ()
-    ) -> "Fit":
+    def of(cls, model: HeadModel, camera: Camera, identity: Any = (), expression: Any = ()) -> Fit:
         """A head with these coefficients (the rest zero) and no residual."""
         return cls(
             model,
@@ -116,11 +114,11 @@ class Fit:
         """The head drawn into an image of this (height, width)."""
         return rasterise(self.points, self.model.mesh.triangles, shape)
 
-    def scaled(self, factor: float) -> "Fit":
+    def scaled(self, factor: float) -> Fit:
         """The same fit on the photo resized by ``factor``."""
         return self.seen_by(self.camera.scaled(factor))
 
-    def cropped(self, left: float, top: float) -> "Fit":
+    def cropped(self, left: float, top: float) -> Fit:
         """The same fit on a crop whose first pixel is ``(left, top)``."""
         return self.seen_by(self.camera.cropped(left, top))
 
@@ -131,11 +129,11 @@ class Fit:
         low, high = np.floor([x.min() - reach, y.min() - reach]), np.ceil([x.max(), y.max()])
         return int(low[0]), int(low[1]), int(high[0] + reach) + 1, int(high[1] + reach) + 1
 
-    def mean_shape(self) -> "Fit":
+    def mean_shape(self) -> Fit:
         """The same pose with the model's mean shape."""
         return Fit.of(self.model, self.camera)
 
-    def stepped(self, step: np.ndarray) -> "Fit":
+    def stepped(self, step: np.ndarray) -> Fit:
         """Add a step in pose, identity and expression, ordered as in `SurfacePoints.linearise`."""
         camera = replace(
             self.camera,
@@ -151,7 +149,7 @@ class Fit:
             expression=self.expression + expression,
         )
 
-    def seen_by(self, camera: Camera) -> "Fit":
+    def seen_by(self, camera: Camera) -> Fit:
         """The same coefficients under another camera."""
         return replace(self, camera=camera)
 
@@ -162,7 +160,7 @@ class Fit:
         return np.concatenate([head, self.identity, self.expression, self.residual.ravel()])
 
     @classmethod
-    def unpack(cls, model: HeadModel, vector: np.ndarray) -> "Fit":
+    def unpack(cls, model: HeadModel, vector: np.ndarray) -> Fit:
         """The inverse of `pack`."""
         ends = np.cumsum([3, 2, 9, model.identity_count, model.expression_count])
         numbers, offset, rotation, identity, expression, residual = np.split(vector.copy(), ends)
@@ -180,7 +178,7 @@ class SurfacePoints:
     basis: sparse.csr_array
 
     @classmethod
-    def at(cls, model: HeadModel, points: sparse.csr_array) -> "SurfacePoints":
+    def at(cls, model: HeadModel, points: sparse.csr_array) -> SurfacePoints:
         """The points given by a ``(P, N)`` interpolation from the vertices."""
         mean = points @ model.mesh.vertices
         return cls(mean, model.modes_at(points), points @ residual_basis(model))

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, wraps
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -13,7 +13,6 @@ from facetex.head import ibug
 from facetex.head.ibug import Landmark
 from facetex.mesh.mesh import Mesh, vertex_normals
 
-T = TypeVar("T")
 _CSR = ("data", "indices", "indptr")
 _ARRAYS = ("mirror", "uv", "modes", "rest", "face", "mouth", "anchors")
 
@@ -112,7 +111,7 @@ class HeadModel:
         return {"name": self.name, "expression_names": list(self.expression_names)}, arrays
 
     @classmethod
-    def unpack(cls, metadata: dict[str, Any], arrays: dict[str, np.ndarray]) -> "HeadModel":
+    def unpack(cls, metadata: dict[str, Any], arrays: dict[str, np.ndarray]) -> HeadModel:
         """The inverse of `pack`."""
         size = len(arrays["vertices"]), len(arrays["modes"])
         return cls(
@@ -124,7 +123,7 @@ class HeadModel:
         )
 
 
-def per_model(compute: Callable[..., T]) -> Callable[..., T]:
+def per_model[T](compute: Callable[..., T]) -> Callable[..., T]:
     """Keep a function's results on the model that is its first argument, as a cached property."""
 
     @wraps(compute)

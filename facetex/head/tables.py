@@ -55,7 +55,7 @@ class LandmarkTable:
     outward: np.ndarray
     tracks: list[np.ndarray]
 
-    def only(self, keep: np.ndarray) -> "LandmarkTable":
+    def only(self, keep: np.ndarray) -> LandmarkTable:
         """The scheme of the landmarks in a mask."""
         kept = keep[self.outline]
         outline = keep.cumsum()[self.outline[kept]] - 1, self.outward[kept]

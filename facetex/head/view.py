@@ -50,7 +50,7 @@ class View:
     @classmethod
     def of(
         cls, photo: Photo, fit: Fit, *, hidden: np.ndarray | None = None, margin: float = 3
-    ) -> "View":
+    ) -> View:
         """Crop a photo to the head. Transparent pixels and those marked ``hidden`` are unusable."""
         image, usable, origin = photo.crop(fit.window(margin), hidden)
         return cls(image, fit.cropped(*origin), usable, photo.grey, origin)
@@ -58,7 +58,7 @@ class View:
     @classmethod
     def restored(
         cls, photo: Photo, fit: Fit, found: Restoration, window: tuple[int, ...] = ()
-    ) -> "View":
+    ) -> View:
         """The whole head, less the noise, blur and compression that the network takes out."""
         windows = np.array([fit.window(3), found.window])
         window = window or (*windows.min(axis=0)[:2], *windows.max(axis=0)[2:])
@@ -68,7 +68,7 @@ class View:
         image = greyed(image) if photo.grey else image
         return cls(image, fit.cropped(*origin), usable, photo.grey, origin, noise, found)
 
-    def shrunk(self, factor: float) -> "View":
+    def shrunk(self, factor: float) -> View:
         """The view box-averaged by ``factor``; itself if that is 1 or less."""
         if factor <= 1:
             return self

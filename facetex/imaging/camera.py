@@ -39,7 +39,7 @@ class Camera:
         pitch: float = 0,
         roll: float = 0,
         margin: float = 0.04,
-    ) -> "Camera":
+    ) -> Camera:
         """The camera that centres the turned vertices in an image of this (height, width)."""
         unit = cls(1.0, np.zeros(2), rotation_matrix(yaw, pitch, roll))
         points = unit.project(vertices)[:, :2]
@@ -57,11 +57,11 @@ class Camera:
         """The cosine between each normal and the direction to the camera."""
         return normals @ self.rotation[2].astype(normals.dtype)
 
-    def scaled(self, factor: float) -> "Camera":
+    def scaled(self, factor: float) -> Camera:
         """The same camera for the image resized by ``factor``."""
         return replace(self, scale=self.scale * factor, offset=(self.offset + 0.5) * factor - 0.5)
 
-    def cropped(self, left: float, top: float) -> "Camera":
+    def cropped(self, left: float, top: float) -> Camera:
         """The same camera for a crop whose first pixel is ``(left, top)``."""
         return replace(self, offset=self.offset - (left, top))
 

@@ -33,7 +33,7 @@ class Observation:
     coverage: np.ndarray
     grey: bool = False
 
-    def where(self, keep: np.ndarray) -> "Observation":
+    def where(self, keep: np.ndarray) -> Observation:
         """Only these rows."""
         return replace(
             self,
@@ -43,7 +43,7 @@ class Observation:
             coverage=self.coverage[keep],
         )
 
-    def without_border(self) -> "Observation":
+    def without_border(self) -> Observation:
         """Drop the pixels on the outline, which mix the surface with the background."""
         return self.where(self.coverage > 0.999)
 

@@ -24,7 +24,7 @@ class Grid:
     first: complex
     kernel: int
 
-    def cropped(self, left: float, top: float) -> "Grid":
+    def cropped(self, left: float, top: float) -> Grid:
         """The same grid in a crop whose first pixel is ``(left, top)``."""
         x, y = (self.first.real - left) % self.period, (self.first.imag - top) % self.period
         return Grid(self.period, complex(x, y), self.kernel)

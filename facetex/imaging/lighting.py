@@ -38,7 +38,7 @@ def light_direction(direction: ArrayLike) -> np.ndarray:
     """The unit vector toward a lamp, from any three finite numbers that are not all zero."""
     try:
         vector = np.asarray(direction, np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         vector = np.zeros(0)
     if vector.shape != (3,) or not 0 < np.linalg.norm(vector) < np.inf:
         raise InputError("a light direction is three finite numbers (x, y, z), not all zero")

@@ -43,7 +43,7 @@ class Raster:
         corners = self.triangles.take(self.triangle.take(pixels), axis=0)
         return interpolation(corners, self.weights.reshape(-1, 3).take(pixels, axis=0), count)
 
-    def finer(self, mesh: Mesh) -> "Raster":
+    def finer(self, mesh: Mesh) -> Raster:
         """The same picture in terms of ``mesh.finer``, to paint values held at the samples."""
         return Raster(*_subdivide(self.triangle, self.weights), self.nearness, mesh.finer.triangles)
 

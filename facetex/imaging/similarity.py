@@ -16,7 +16,7 @@ class Similarity:
     @classmethod
     def between(
         cls, source: np.ndarray, target: np.ndarray, weights: np.ndarray | None = None
-    ) -> "Similarity":
+    ) -> Similarity:
         """Weighted Procrustes: the one that takes ``source`` nearest to ``target``.
 
         OpenCV's and scikit-image's estimates take no weights.
@@ -35,6 +35,6 @@ class Similarity:
         return np.stack([moved.real, moved.imag], axis=-1).astype(np.float32)
 
     @property
-    def inverse(self) -> "Similarity":
+    def inverse(self) -> Similarity:
         """The way back."""
         return Similarity(1 / self.gain, -self.shift / self.gain)

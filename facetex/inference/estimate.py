@@ -31,7 +31,7 @@ class Estimate(ABC):
         return self.texture()
 
     @property
-    def selection(self) -> "Selection | None":
+    def selection(self) -> Selection | None:
         """The patches that belief propagation chose, if it ran."""
         return None
 
@@ -49,10 +49,10 @@ class Estimate(ABC):
         """``(N, 3)`` with or without a view's own light; None if light is not estimated."""
         return None
 
-    def with_detail(self, detail: float) -> "Estimate":
+    def with_detail(self, detail: float) -> Estimate:
         """The same solution with more or less detail."""
         raise InputError(ONLY_DEFAULT)
 
-    def sample(self, seed: int) -> "Estimate":
+    def sample(self, seed: int) -> Estimate:
         """A draw from the posterior: another texture that explains the pixels as well."""
         raise InputError(ONLY_DEFAULT)

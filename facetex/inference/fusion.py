@@ -154,7 +154,7 @@ class _Prior:
         image = self.sigma * image.reshape(self.waves.shape)
         return (self.root * fft.dctn(image, axes=(0, 1), norm="ortho")).ravel()
 
-    def solve(self, frames: Sequence["_Frame"], iterations: int = ITERATIONS) -> np.ndarray:
+    def solve(self, frames: Sequence[_Frame], iterations: int = ITERATIONS) -> np.ndarray:
         """The most probable change ``(H, W, 2)``, continued from the last solve."""
 
         def normal(waves: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ class Normalisation:
     deviation: np.ndarray
 
     @classmethod
-    def none(cls, count: int) -> "Normalisation":
+    def none(cls, count: int) -> Normalisation:
         """The basic variant: examples as they are."""
         return cls(np.ones((3, count), "f4"), np.zeros((3, count), "f4"), np.ones(3, "f4"))
 

@@ -106,10 +106,10 @@ class Posterior(Estimate):
         weights[:, len(database) :] *= lit
         return regression.texture_from(self.solution.evidence[view], weights, database, coarse=True)
 
-    def with_detail(self, detail: float) -> "Posterior":
+    def with_detail(self, detail: float) -> Posterior:
         return replace(self, strength=_checked_detail(detail))
 
-    def sample(self, seed: int) -> "Posterior":
+    def sample(self, seed: int) -> Posterior:
         weights = regression.sample_weights(self.solution.evidence, self.solution.database, seed)
         return replace(self, drawn=replace(self.solution, weights=tuple(weights)))
 

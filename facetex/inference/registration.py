@@ -49,7 +49,7 @@ class Warp:
     doubtful: np.ndarray
 
     @classmethod
-    def between(cls, view: View, first: View) -> "Warp":
+    def between(cls, view: View, first: View) -> Warp:
         """The warp that the two views' fits induce."""
         fit, model, shape = view.fit, view.fit.model, view.usable.shape
         own, places = fit.points, first.fit.points[:, :2]

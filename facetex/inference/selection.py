@@ -58,7 +58,7 @@ class Selection(Estimate):
     normalisations: list[Normalisation]
 
     @property
-    def selection(self) -> "Selection":
+    def selection(self) -> Selection:
         """Itself."""
         return self
 

@@ -4,17 +4,14 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
 from facetex.errors import DamagedError
 from facetex.io import sources
 
 logger = logging.getLogger(__name__)
 
-T = TypeVar("T")
 
-
-def built(name: str, build: Callable[[Path], object], read: Callable[[Path], T]) -> T:
+def built[T](name: str, build: Callable[[Path], object], read: Callable[[Path], T]) -> T:
     """Read the cached file of this name. If it is missing or damaged, it is built first.
 
     One process builds it, and others wait.

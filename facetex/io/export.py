@@ -64,7 +64,7 @@ def files_written(path: PathLike) -> list[Path]:
     return [path, path.with_name(f"{stem}.mtl"), path.with_name(f"{stem}_texture.png")]
 
 
-def _geometry(vertices: np.ndarray, triangles: np.ndarray) -> "Trimesh":
+def _geometry(vertices: np.ndarray, triangles: np.ndarray) -> Trimesh:
     from trimesh import Trimesh
 
     from facetex.mesh.mesh import vertex_normals
@@ -75,7 +75,7 @@ def _geometry(vertices: np.ndarray, triangles: np.ndarray) -> "Trimesh":
     return Trimesh(metres, triangles, vertex_normals=normals, process=False)
 
 
-def _obj(mesh: "Trimesh", uv: np.ndarray, picture: Image.Image, paths: list[Path]) -> list[bytes]:
+def _obj(mesh: Trimesh, uv: np.ndarray, picture: Image.Image, paths: list[Path]) -> list[bytes]:
     from trimesh.exchange.obj import export_obj
     from trimesh.visual import TextureVisuals
     from trimesh.visual.material import SimpleMaterial
@@ -86,7 +86,7 @@ def _obj(mesh: "Trimesh", uv: np.ndarray, picture: Image.Image, paths: list[Path
     return [text.encode(), material.encode(), encode_png(np.asarray(picture))]
 
 
-def _glb(mesh: "Trimesh", uv: np.ndarray, picture: Image.Image) -> bytes:
+def _glb(mesh: Trimesh, uv: np.ndarray, picture: Image.Image) -> bytes:
     from trimesh import Scene
     from trimesh.exchange.gltf import export_glb
     from trimesh.visual import TextureVisuals

@@ -113,7 +113,7 @@ def parse_box(box: str | Sequence[float] | np.ndarray) -> tuple[float, float, fl
     parts = re.split(r"[,;\s]+", box.strip("()[] \t\r\n")) if isinstance(box, str) else box
     try:
         x, y, width, height = map(float, parts)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"box must be four numbers X,Y,W,H, not {_one_line(box)}") from None
     if not (math.isfinite(x + y + width + height) and width > 0 and height > 0):
         raise InputError(f"box must be finite, with a positive W and H, not {_one_line(box)}")
@@ -144,7 +144,7 @@ def _given(source: LandmarkSource) -> np.ndarray:
 def _checked(source: Any) -> np.ndarray:
     try:
         points = np.array(source, dtype=float).squeeze()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise _NoPoints("expected a list of [x, y] points") from None
     if points.size == 0:
         raise _NoPoints("found no points")

@@ -57,7 +57,7 @@ class Bank:
         return f"Bank({len(self):,} examples, {len(self.points):,} keypoints)"
 
     @classmethod
-    def of(cls, model: MorphableModel, examples: int = EXAMPLES, seed: int = 0) -> "Bank":
+    def of(cls, model: MorphableModel, examples: int = EXAMPLES, seed: int = 0) -> Bank:
         """Synthesise and describe so many examples."""
         model.example(0)  # The threads share what this computes.
         with serial_blas(), ThreadPoolExecutor(THREADS) as pool:
@@ -66,19 +66,19 @@ class Bank:
         return cls._joined(model, seed, parts)
 
     @classmethod
-    def of_reference(cls, model: MorphableModel) -> "Bank":
+    def of_reference(cls, model: MorphableModel) -> Bank:
         """The reference face as the only example: the single matching that the paper improves."""
         places = np.indices(FRAME, np.float32)[::-1].transpose(1, 2, 0)
         return cls._joined(model, 0, [_described(model, model.grey.mean.reshape(FRAME), places)])
 
-    def first(self, examples: int) -> "Bank":
+    def first(self, examples: int) -> Bank:
         """The bank of the first so many examples."""
         starts = self.starts[: examples + 1]
         arrays = (array[: starts[-1]] for array in (self.points, self.descriptors, self.lookup))
         return Bank(self.model, self.seed, starts, *arrays)
 
     @classmethod
-    def _joined(cls, model: MorphableModel, seed: int, parts: list[tuple]) -> "Bank":
+    def _joined(cls, model: MorphableModel, seed: int, parts: list[tuple]) -> Bank:
         starts = np.cumsum([0] + [len(part[0]) for part in parts])
         return cls(model, seed, starts, *map(np.concatenate, zip(*parts, strict=True)))
 

@@ -1,14 +1,13 @@
 """A Gaussian over shapes or textures (eq. 1 to 3), and its completion from a part (eq. 4 to 9)."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from facetex.inference.completion import regularised_coefficients
 
-Entries: TypeAlias = np.ndarray | sparse.csr_array
+type Entries = np.ndarray | sparse.csr_array
 """P of eq. 4: indices, or a matrix that interpolates."""
 
 
@@ -20,7 +19,7 @@ class LinearModel:
     modes: np.ndarray
 
     @classmethod
-    def of(cls, samples: np.ndarray) -> "LinearModel":
+    def of(cls, samples: np.ndarray) -> LinearModel:
         """The principal components of ``(N, C, K)`` samples, the largest first."""
         mean, count = samples.mean(axis=2), samples.shape[2]
         centred = (samples - mean[..., None]).reshape(-1, count)
@@ -38,7 +37,7 @@ class LinearModel:
         offsets = self.modes.reshape(-1, len(self)) @ coefficients.astype(self.modes.dtype)
         return self.mean + offsets.reshape(self.mean.shape)
 
-    def part(self, selection: Entries) -> "LinearModel":
+    def part(self, selection: Entries) -> LinearModel:
         """The model of some entries (eq. 4 and 5)."""
         if isinstance(selection, np.ndarray):
             return LinearModel(self.mean[selection], self.modes[selection])

@@ -52,7 +52,7 @@ class Matches:
         """The kept points on the input, and on the reference face."""
         return self.keypoints[self.kept], self.targets[self.kept]
 
-    def moved(self, motion: Similarity) -> "Matches":
+    def moved(self, motion: Similarity) -> Matches:
         """The same matches on the input after a similarity."""
         return replace(self, keypoints=motion(self.keypoints))
 

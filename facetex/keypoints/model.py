@@ -43,7 +43,7 @@ class Reference:
     fit: Fit
 
     @classmethod
-    def among(cls, fits: list[Fit]) -> "Reference":
+    def among(cls, fits: list[Fit]) -> Reference:
         """The symmetric mean of these heads, `FACE_WIDTH` pixels wide."""
         model = fits[0].model
         identity = np.mean([one.identity for one in fits], axis=0)
@@ -135,7 +135,7 @@ class MorphableModel:
     textures: np.ndarray
 
     @classmethod
-    def of(cls, database: Database) -> "MorphableModel":
+    def of(cls, database: Database) -> MorphableModel:
         """The model of a database's active subjects, in their most even lighting."""
         entries, active = database.entries, database.active
         even = [column for column in active if entries[column].lighting in EVEN_LIGHTINGS]

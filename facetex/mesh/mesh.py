@@ -48,7 +48,7 @@ class Mesh:
         return edge_graph(self.edges, len(self.vertices))
 
     @cached_property
-    def finer(self) -> "Mesh":
+    def finer(self) -> Mesh:
         """The mesh whose vertices are this one's samples: every triangle split in four."""
         a, b, c = self.triangles.T
         ab, bc, ca = (self.triangle_edges + len(self.vertices)).T

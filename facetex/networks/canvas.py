@@ -51,7 +51,7 @@ class Placement:
     across: complex
 
     @classmethod
-    def of(cls, points: np.ndarray) -> "Placement":
+    def of(cls, points: np.ndarray) -> Placement:
         """From MediaPipe's ``(478, 2)`` landmarks; those in `OUTLINE` are enough."""
         z = points @ (1, 1j)
         across = (z[CHIN] - z[FOREHEAD]) / FACE_ASPECT * -1j
@@ -59,7 +59,7 @@ class Placement:
         return cls(complex(z[OUTLINE].mean()), complex(across / abs(across) * width))
 
     @classmethod
-    def in_box(cls, x: float, y: float, width: float, height: float) -> "Placement":
+    def in_box(cls, x: float, y: float, width: float, height: float) -> Placement:
         """An upright face that fills a box from the forehead to the chin, as a detector's does."""
         centre = complex(x + 0.5 * width - 0.5, y + 0.53 * height - 0.5)
         return cls(centre, max(width, height) / 1.3)
@@ -69,15 +69,15 @@ class Placement:
         """The face's width in pixels."""
         return abs(self.across)
 
-    def moved(self, shift: complex = 0, factor: complex = 1) -> "Placement":
+    def moved(self, shift: complex = 0, factor: complex = 1) -> Placement:
         """Shifted in face widths along its own axes, then scaled and turned by ``factor``."""
         return Placement(self.centre + shift * self.across, self.across * factor)
 
-    def cropped(self, left: float, top: float) -> "Placement":
+    def cropped(self, left: float, top: float) -> Placement:
         """The same head in a crop whose first pixel is ``(left, top)``."""
         return Placement(self.centre - complex(left, top), self.across)
 
-    def scaled(self, factor: float) -> "Placement":
+    def scaled(self, factor: float) -> Placement:
         """The same head in the image resized by ``factor``."""
         return Placement((self.centre + 0.5 + 0.5j) * factor - 0.5 - 0.5j, self.across * factor)
 
@@ -91,7 +91,7 @@ class Canvas:
     middle: complex
 
     @classmethod
-    def whole_head(cls, face_width: float = FACE_WIDTH) -> "Canvas":
+    def whole_head(cls, face_width: float = FACE_WIDTH) -> Canvas:
         """With room for hair, ears and neck."""
         height, width = (32 * round(span * face_width / 32) for span in (2, 1.6))
         return cls(face_width, (height, width), complex(width - 1, 1.16 * height) / 2)

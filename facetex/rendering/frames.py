@@ -43,7 +43,7 @@ class Joined:
     sigma: np.ndarray | None = None
 
     @classmethod
-    def apart(cls, photos: Sequence[Photo], views: Sequence[View]) -> "Joined":
+    def apart(cls, photos: Sequence[Photo], views: Sequence[View]) -> Joined:
         """Every view as it is."""
         return cls(tuple(photos), tuple(views), tuple(views), photos[0])
 

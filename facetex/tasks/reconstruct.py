@@ -81,7 +81,9 @@ def reconstruct(
     else:
         mirror, joined = False, join(photos, views, examples, network)
     own = [photo for index, photo in enumerate(joined.photos) if not index or joined.key(index)]
-    skin = list(map(bare, joined.keys, (backdrop_colours(photo.samples) for photo in own)))
+    skin = list(
+        map(bare, joined.keys, (backdrop_colours(photo.samples) for photo in own), strict=True)
+    )
     solved = estimate(skin, examples, method, **options)
 
     def finish(solved: Estimate, view: int) -> np.ndarray:

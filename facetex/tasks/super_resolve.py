@@ -125,7 +125,7 @@ def _with_examples(
         if cleaned:
             return join(photos, views, examples, where["network"])
         fits = (view.in_photo(view.fit) for view in views)  # The paper sees the pixels as they are.
-        return Joined.apart(photos, list(map(View.of, photos, fits)))
+        return Joined.apart(photos, list(map(View.of, photos, fits, strict=True)))
 
     def least_error(person: Joined, estimate: Estimate) -> Layer:
         view, zoom = person.keys[0], person.zoom(scale)
@@ -136,7 +136,7 @@ def _with_examples(
 
     people = list(map(gathered, seen))
     solved = [estimate(person.keys, examples, method, **options) for person in people]
-    smooth = list(map(least_error, people, solved))
+    smooth = list(map(least_error, people, solved, strict=True))
     found, known = people[0].views[0].restoration, solved[0].misfit is not None
 
     def head(person: Joined, estimate: Estimate) -> TexturedHead:
@@ -151,7 +151,7 @@ def _with_examples(
             for person, layer, estimate in zip(people, smooth, estimates, strict=True)
         ]
         face_of = _picture(people[0].photos, layers, scale, method, found, known=known)
-        return [face_of(textured=each) for each in map(head, people, estimates)]
+        return [face_of(textured=each) for each in map(head, people, estimates, strict=True)]
 
     return Face.drawn(draw, solved)
 

@@ -33,7 +33,7 @@ class TrainingFace:
     trusted: bool = True
     tags: frozenset[str] = frozenset()
 
-    def sized_for(self, face_width: float) -> "TrainingFace":
+    def sized_for(self, face_width: float) -> TrainingFace:
         """No larger than a canvas with this face width can sample without aliasing."""
         if (factor := 1.1 * face_width / Placement.of(self.points).width) > 0.85:
             return self
@@ -41,11 +41,11 @@ class TrainingFace:
         return replace(self, image=image, points=(self.points + 0.5) * factor - 0.5)
 
     @cached_property
-    def small(self) -> "TrainingFace":
+    def small(self) -> TrainingFace:
         """Sized for the usual canvas."""
         return self.sized_for(FACE_WIDTH)
 
-    def mirrored(self) -> "TrainingFace":
+    def mirrored(self) -> TrainingFace:
         """Its mirror image."""
         points = self.points[MIRROR] * (-1, 1) + (self.image.shape[1] - 1, 0)
         return replace(self, image=cv2.flip(self.image, 1), points=points)

@@ -37,7 +37,7 @@ class Chart:
         self.axes.set_xlabel(x, color=INK, size=9)
         self.axes.set_ylabel(y, color=INK, size=9)
 
-    def plot(self, x: Any, y: Any, style: str = "-") -> "Chart":
+    def plot(self, x: Any, y: Any, style: str = "-") -> Chart:
         """Draw a curve above zero."""
         self.axes.plot(x, y, style, c=BLUE)
         self.axes.set_ylim(0)

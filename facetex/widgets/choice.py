@@ -45,7 +45,7 @@ class Choice:
     points: list | None = None
     found: Sequence[Landmarks] = ()
 
-    def surveyed(self, guess: bool) -> "Choice":
+    def surveyed(self, guess: bool) -> Choice:
         """With the faces that are ``found``. Of several, ``guess`` takes the largest."""
         found = []
         with suppress(FacetexError):
@@ -53,11 +53,11 @@ class Choice:
         first = {"face": 1} if len(found) == 1 or (found and guess) else {}
         return replace(self, found=found, where=self.where or first)
 
-    def at(self, **where: Any) -> "Choice":
+    def at(self, **where: Any) -> Choice:
         """Another face in the same photo."""
         return replace(self, where=where, base=None, points=None)
 
-    def corrected(self, points: list) -> "Choice":
+    def corrected(self, points: list) -> Choice:
         """The same face with its points here; fewer than five wait for the rest."""
         base = self.base if self.points is not None else self.fit
         return replace(self, points=points, base=base if len(points) == len(FIVE) else None)

@@ -89,7 +89,7 @@ class Panel:
         """A control's value or a stage's result."""
         return self._stages[name]()
 
-    def set(self, **values: Any) -> "Panel":
+    def set(self, **values: Any) -> Panel:
         """Move several controls, and update once."""
         with self.holding():
             for name, value in values.items():
@@ -111,7 +111,7 @@ class Panel:
                 self._advance(slow=False)
                 self._worker.submit(self._follow, self._moved)
 
-    def wait(self) -> "Panel":
+    def wait(self) -> Panel:
         """Return when the slow tiles are drawn too."""
         self._worker.submit(self._advance).result()
         return self

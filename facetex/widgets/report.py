@@ -5,7 +5,7 @@ import json
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from IPython import get_ipython
@@ -18,8 +18,6 @@ from facetex.io.images import write_image
 from facetex.widgets.files import MEGABYTES, Fetch
 from facetex.widgets.saved import Still, watched
 
-Shown = TypeVar("Shown")
-
 
 class Report:
     """Keeps pictures as PNG files and numbers in ``metrics.json``; with no folder, nothing."""
@@ -30,7 +28,7 @@ class Report:
         if self.folder:
             check_output(self.folder / "metrics.json")
 
-    def keep(self, name: str, shown: Shown) -> Shown:
+    def keep[Shown](self, name: str, shown: Shown) -> Shown:
         """Save the ``image`` and ``metrics`` of a panel, figure or face, and return it."""
         if self.folder:
             write_image(self.folder / f"{name}.png", shown.image)  # type: ignore[attr-defined]

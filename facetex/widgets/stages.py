@@ -15,7 +15,7 @@ class Stage(Future):
     A function with a docstring is slow, and the first line says what it is ``doing``.
     """
 
-    def __init__(self, function: Callable, needs: Sequence["Stage"] = ()) -> None:
+    def __init__(self, function: Callable, needs: Sequence[Stage] = ()) -> None:
         super().__init__()
         self.function, self.needs, self._lock = function, needs, Lock()
         plain = getattr(function, "func", function)  # What a partial wraps.
@@ -38,7 +38,7 @@ class Stage(Future):
                     self.warnings = [one.getMessage() for one in log if one.thread == get_ident()]
                     self.set_result(result)
 
-    def pending(self) -> list["Stage"]:
+    def pending(self) -> list[Stage]:
         """What has yet to run for this result, in order."""
         return [] if self.done() else [*(s for need in self.needs for s in need.pending()), self]
 

@@ -102,7 +102,7 @@ def test_the_result_is_the_best_of_its_history_and_the_inputs_are_untouched():
     assert result.energies.tolist() == [energy(*problem, labels) for labels in result.history]
     assert result.energy == energy(*problem, result.labels) == result.energies.min()
     assert result.energy < result.energies[-1] < result.energies[0]
-    assert all(map(np.array_equal, problem, copies))
+    assert all(map(np.array_equal, problem, copies, strict=True))
 
 
 def test_without_iterations_or_edges_each_node_takes_its_cheapest_label():

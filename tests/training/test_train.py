@@ -75,9 +75,9 @@ def test_from_scratch_the_loss_falls(train, caplog, monkeypatch):
 @pytest.mark.slow
 def test_the_critics_teach_the_painter_and_nothing_else(tmp_path):
     torch = pytest.importorskip("torch", reason="needs the extra `train`")
+    from facetex.training.critic import Discriminator, Perceptual, criticise
     from safetensors.torch import save_file
 
-    from facetex.training.critic import Discriminator, Perceptual, criticise
     from facetex.training.unet import UNet
 
     torch.manual_seed(0)

@@ -30,14 +30,14 @@ class Coat:
     spacing: float  # centimetres between samples
 
     @classmethod
-    def blank(cls, place: np.ndarray, spacing: float) -> "Coat":
+    def blank(cls, place: np.ndarray, spacing: float) -> Coat:
         """A black, smooth, matte coat."""
         count = place.shape[1]
         relief, gloss, sharpness = np.zeros((3, count), np.float32)
         return cls(place, np.zeros_like(place), relief, gloss, sharpness, np.arange(count), spacing)
 
     @contextmanager
-    def within(self, mask: np.ndarray) -> Iterator["Coat"]:
+    def within(self, mask: np.ndarray) -> Iterator[Coat]:
         """Work on some of the samples only."""
         at = np.flatnonzero(mask)
         arrays = (getattr(self, field.name).take(at, axis=-1) for field in fields(self)[:-1])

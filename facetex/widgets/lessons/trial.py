@@ -36,7 +36,7 @@ class Trial:
     width: float = FACE_WIDTH
 
     @classmethod
-    def of(cls, database: ft.Database, subject: Any, factor: float) -> "Trial":
+    def of(cls, database: ft.Database, subject: Any, factor: float) -> Trial:
         """The trial on a subject's frontal portrait."""
         return trial_panel(database, subject, factor)["trial"]
 
