@@ -36,7 +36,7 @@ def prepare(layout: Layout) -> None:
     model, owners = layout.model, (layout, layout.model)
     digest = hashlib.sha256(model.fingerprint.encode())
     for array in model.rest, model.face, model.mirror, model.anchors:
-        digest.update(array)
+        digest.update(array.tobytes())
 
     def build(path: Path) -> None:
         known, arrays = [set(vars(owner)) for owner in owners], dict[str, np.ndarray]()

@@ -119,14 +119,9 @@ def find_landmarks(
     return list(map(finder.landmarks, faces))
 
 
-def landmarks_at(
-    photo: Photo,
-    head: Placement,
-    hidden: np.ndarray | None = None,
-    network: PathLike | None = None,
-) -> Landmarks:
+def landmarks_at(photo: Photo, head: Placement, network: PathLike | None = None) -> Landmarks:
     """The landmarks of the face that is at about this place."""
-    finder = _Finder(photo, hidden, restorer(network))
+    finder = _Finder(photo, None, restorer(network))
     return finder.landmarks(finder.near(head))
 
 

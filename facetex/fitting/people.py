@@ -108,8 +108,9 @@ def _view(
 
 
 def aligned(view: View, database: Database, *, shared: bool = False) -> View:
-    """With the fit refined against the pixels, unless the landmarks of a large face suffice."""
-    if view.fit.width >= SHARP_WIDTH and view.fit.landmark_sigma_cm < 0.1:
+    """With the fit refined against the pixels, unless the landmarks of a sharp face suffice."""
+    fit = view.fit
+    if fit.source == "mediapipe" or (fit.width >= SHARP_WIDTH and fit.landmark_sigma_cm < 0.1):
         return view
     return replace(view, fit=align(view, database, shared=shared))
 

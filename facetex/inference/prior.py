@@ -80,9 +80,9 @@ def light_features(colours: np.ndarray, normals: np.ndarray, level: np.ndarray) 
     """
     colours, normals = np.asfortranarray(colours), np.asfortranarray(normals)  # Long inner loops
     features = np.zeros((len(colours), 3, LIGHTS), np.float32, order="F")
-    features[:, [0, 1, 2], [0, 1, 2]] = OFFSET, TINT, TINT
+    features[:, 0, 0], features[:, 1, 1], features[:, 2, 2] = OFFSET, TINT, TINT
     features[:, :, 3] = BRIGHTNESS * colours
     features[:, :, 4:7] = SHADING * colours[:, :, None] * normals[:, None]
-    features[:, :, 7] = CONTRAST * (colours - level)
-    features[:, [1, 1, 2, 2], [8, 9, 10, 11]] = MIXING * (colours - level)[:, [0, 1, 0, 1]]
+    features[:, :, 7] = CONTRAST * (centred := colours - level)
+    features[:, 1, 8:10] = features[:, 2, 10:] = MIXING * centred[:, :2]
     return features

@@ -241,16 +241,14 @@ class Restorer:
             grid=grid.cropped(-left, -top),
         )
 
-    def finest(
-        self, photo: Photo, found: Restoration, hidden: np.ndarray | None = None
-    ) -> Restoration:
+    def finest(self, photo: Photo, found: Restoration) -> Restoration:
         """With its maps from the zoomed canvas, if the photo shows enough for that to help.
 
         That canvas gives no trustworthy landmarks, logit or resolution.
         """
         if found.resolution < ZOOM_FROM or found.grid:
             return found
-        zoomed = self.run(photo, found.head, hidden, canvas=Canvas.whole_head(ZOOMED_FACE_WIDTH))
+        zoomed = self.run(photo, found.head, canvas=Canvas.whole_head(ZOOMED_FACE_WIDTH))
         maps = ("canvas", "picture", "base", "sigma", "masks")
         return replace(found, **{name: getattr(zoomed, name) for name in maps})
 
