@@ -12,12 +12,14 @@ from facetex.database.database import Database
 from facetex.fitting.people import aligned
 from facetex.head.view import OWN_PIXELS_WIDTH, View
 from facetex.imaging.resample import shrink
+from facetex.inference.estimate import Estimate
 from facetex.inference.estimators import estimate
 from facetex.inference.fusion import Fusion
 from facetex.io.files import PathLike
 from facetex.io.images import Photo
 from facetex.networks.restorer import restorer
 from facetex.rendering.blend import weighed
+from facetex.rendering.compose import rendered
 from facetex.rendering.layers import Layer, network_layer, zoom_for
 
 logger = logging.getLogger(__name__)
@@ -52,13 +54,17 @@ class Joined:
         own = [not (self.fusion and each.fit.source == "tracked") for each in self.views]
         return list(accumulate(own))[view] - 1 if own[view] else 0
 
-    def zoom(self, scale: float) -> int:
-        """The zoom of a layer over the first key, for the first photo enlarged by ``scale``."""
-        least = self.fusion.zoom if self.fusion else 0
-        return zoom_for(self.keys[0].fit.width, max(scale, least) / self.factor)
+    def least_error(self, solved: Estimate, scale: float) -> Layer:
+        """A layer over the first key that agrees with every view, for the photo at ``scale``.
 
-    def fused(self, layer: Layer) -> Layer:
-        """A layer over the first key, made to agree with every view."""
+        The network's is fine enough to be `pictured` on the head too.
+        """
+        view, width = self.keys[0], self.keys[0].fit.width
+        if view.restoration is None:
+            return rendered(view, solved.texture(), zoom_for(width, scale))
+        scale = max(scale, self.fusion.zoom if self.fusion else 0) / self.factor
+        zoom = zoom_for(width, max(scale, OWN_PIXELS_WIDTH / width))
+        layer = weighed(network_layer(self.photo, view.restoration, view.box, zoom), view, solved)
         if self.fusion is None:
             return layer
         colours, sigma = self.fusion.sharpen(layer.colours, layer.sigma, rounds=2)

@@ -18,6 +18,11 @@ from facetex.inference.estimate import Estimate
 from facetex.inference.estimators import estimate
 from facetex.io.images import Photo
 from facetex.mesh.stitch import BASE_WEIGHT, stitch
+from facetex.rendering.compose import face_opacity
+from facetex.rendering.layers import Layer
+
+SLANTED = 0.3
+"""Below this cosine a rebuilt picture may show the backdrop, and the estimate is better."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,8 +103,7 @@ class TexturedHead:
 
     def gain(self, source: int, view: int) -> np.ndarray:
         """Per channel, the contrast in one ``view`` over that in the ``source`` view."""
-        wanted, own = (self.estimated(index)[::16].std(axis=0) for index in (view, source))
-        return (wanted + 1e-3) / (own + 1e-3)
+        return _contrast(self.estimated(view), self.estimated(source))
 
     def render(
         self,
@@ -121,6 +125,25 @@ class TexturedHead:
 
     def _toned(self, texture: np.ndarray, view: int) -> np.ndarray:
         return greyed(texture) if self.views[view].grey else texture
+
+
+def pictured(texture: np.ndarray, solved: Estimate, view: View, layer: Layer) -> np.ndarray:
+    """A texture with the face of a small view's rebuilt picture: its teeth, glasses and wrinkles.
+
+    The ``view`` is the first that was ``solved``, and the texture may be in another's colours.
+    """
+    if layer.share is None or view.fit.width >= OWN_PIXELS_WIDTH:
+        return texture
+    model, usable = view.fit.model, view.usable.repeat(layer.zoom, 0).repeat(layer.zoom, 1)
+    own, weight = View(layer.colours, view.fit.scaled(layer.zoom), usable).sample()
+    opacity = model.mesh.to_samples(face_opacity(model)) * interior(model, weight > SLANTED)
+    first = solved.texture()
+    change = (opacity * (weight > 0))[:, None] * (own - first)
+    return (texture + _contrast(texture, first) * change).clip(0, 1)
+
+
+def _contrast(texture: np.ndarray, other: np.ndarray) -> np.ndarray:
+    return (texture[::16].std(axis=0) + 1e-3) / (other[::16].std(axis=0) + 1e-3)
 
 
 def _denoised(view: View) -> View:

@@ -1,6 +1,7 @@
 """Several views, one head (section 6.2): one shape and one ear-to-ear texture explain them all."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,7 +13,7 @@ from facetex.datasets.load import Subjects, load_database
 from facetex.errors import InputError
 from facetex.fitting.footage import view_footage
 from facetex.head.fit import Fit
-from facetex.head.view import View
+from facetex.head.view import GRID_WIDTH, OWN_PIXELS_WIDTH, View
 from facetex.inference.all_round import lit_all_round
 from facetex.inference.estimate import Estimate
 from facetex.inference.estimators import PUBLISHED, checked_options, estimate
@@ -21,8 +22,9 @@ from facetex.io.files import PathLike
 from facetex.io.images import ImageSource, Photo
 from facetex.io.video import Frames, read_footage
 from facetex.occlusion.find import foreign
+from facetex.rendering.blend import detailed
 from facetex.rendering.frames import Joined, join
-from facetex.rendering.head import TexturedHead
+from facetex.rendering.head import TexturedHead, pictured
 from facetex.tasks.result import Face
 from facetex.threads import serial_blas
 
@@ -44,7 +46,8 @@ def reconstruct(
 ) -> Face:
     """A textured head from views of one person, each with its own pose, size and colour cast.
 
-    Sharp views keep their own pixels, and the database supplies the rest. The result's picture is
+    Sharp views keep their own pixels, a small face is enlarged, and the database supplies the rest.
+    The result's picture is
     the head from the front, in the first view's colours. A photo that cannot be fitted is named in
     a warning and left out.
 
@@ -73,23 +76,30 @@ def reconstruct(
     where = {"landmarks": landmarks, "box": box, "face": face, "fit": fit, "network": network}
     photos, (views, *_) = view_footage(footage, examples, **where)
     if published or all(view.fit.source != "tracked" for view in views):
-        views = tuple(_raw(*shot, published) for shot in zip(photos, views, strict=True))
-        lone = len(views) == 1 and is_turned(views[0]) and not published
-        if mirror := lone and can_mirror(views[0], options.get("symmetry")):
-            views = (near_side(evenly_lit(views[0], examples)),)
-        joined = Joined.apart(photos, views)
+        raw = [_raw(*shot, published) for shot in zip(photos, views, strict=True)]
+        lone = len(raw) == 1 and is_turned(raw[0]) and not published
+        if mirror := lone and can_mirror(raw[0], options.get("symmetry")):
+            raw = [near_side(evenly_lit(raw[0], examples))]
+        joined = Joined.apart(photos, raw)
+        order = sorted(range(len(raw)), key=lambda index: -raw[index].fit.camera.frontality)
+        found = None if published else views[order[0]].restoration
+        front = Joined.apart([photos[order[0]]], [replace(raw[order[0]], restoration=found)])
     else:
-        mirror, joined = False, join(photos, views, examples, network)
+        front = joined = join(photos, views, examples, network)
+        mirror, order = False, list(range(len(joined.keys)))
     own = [photo for index, photo in enumerate(joined.photos) if not index or joined.key(index)]
-    skin = list(
-        map(bare, joined.keys, (backdrop_colours(photo.samples) for photo in own), strict=True)
-    )
-    solved = estimate(skin, examples, method, **options)
+    skin = [bare(joined.keys[key], backdrop_colours(own[key].samples)) for key in order]
+    solved, first = estimate(skin, examples, method, **options), front.keys[0]
+    small = first.restoration is not None and first.fit.width < OWN_PIXELS_WIDTH
+    smooth = front.least_error(solved, GRID_WIDTH / views[order[0]].fit.width) if small else None
 
     def finish(solved: Estimate, view: int) -> np.ndarray:
         if mirror:
             return mirrored(solved.texture(), skin[0])
-        return lit_all_round(solved, skin, joined.key(view))
+        texture = lit_all_round(solved, skin, order.index(joined.key(view)))
+        if smooth is None:
+            return texture
+        return pictured(texture, solved, first, detailed(smooth, first, solved))
 
     def draw(estimates: Sequence[Estimate]) -> list[Face]:
         (solved,) = estimates

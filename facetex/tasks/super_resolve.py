@@ -112,10 +112,9 @@ def _with_examples(
     from facetex.fitting.footage import view_footage
     from facetex.head.view import View
     from facetex.inference.estimators import PUBLISHED, checked_options, estimate
-    from facetex.rendering.blend import detailed, weighed
-    from facetex.rendering.compose import rendered
+    from facetex.rendering.blend import detailed
     from facetex.rendering.frames import Joined, join
-    from facetex.rendering.head import TexturedHead
+    from facetex.rendering.head import TexturedHead, pictured
 
     options, examples = checked_options(method, options), load_database(database, exclude)
     cleaned = method not in PUBLISHED
@@ -127,31 +126,27 @@ def _with_examples(
         fits = (view.in_photo(view.fit) for view in views)  # The paper sees the pixels as they are.
         return Joined.apart(photos, list(map(View.of, photos, fits, strict=True)))
 
-    def least_error(person: Joined, estimate: Estimate) -> Layer:
-        view, zoom = person.keys[0], person.zoom(scale)
-        if view.restoration is None:
-            return rendered(view, estimate.texture(), zoom)
-        layer = network_layer(person.photo, view.restoration, view.box, zoom)
-        return person.fused(weighed(layer, view, estimate))
-
     people = list(map(gathered, seen))
     solved = [estimate(person.keys, examples, method, **options) for person in people]
-    smooth = list(map(least_error, people, solved, strict=True))
+    smooth = [person.least_error(its, scale) for person, its in zip(people, solved, strict=True)]
     found, known = people[0].views[0].restoration, solved[0].misfit is not None
 
-    def head(person: Joined, estimate: Estimate) -> TexturedHead:
+    def head(person: Joined, estimate: Estimate, layer: Layer) -> TexturedHead:
         def texture(view: int) -> np.ndarray:
-            return estimate.texture(person.key(view))
+            return pictured(estimate.texture(person.key(view)), estimate, person.keys[0], layer)
 
         return TexturedHead(examples, person.photos, person.views, estimate, texture)
 
     def draw(estimates: Sequence[Estimate]) -> list[Face]:
         layers = [
-            person.placed(detailed(layer, person.keys[0], estimate))
+            detailed(layer, person.keys[0], estimate)
             for person, layer, estimate in zip(people, smooth, estimates, strict=True)
         ]
-        face_of = _picture(people[0].photos, layers, scale, method, found, known=known)
-        return [face_of(textured=each) for each in map(head, people, estimates, strict=True)]
+        placed = list(map(Joined.placed, people, layers, strict=True))
+        face_of = _picture(people[0].photos, placed, scale, method, found, known=known)
+        return [
+            face_of(textured=each) for each in map(head, people, estimates, layers, strict=True)
+        ]
 
     return Face.drawn(draw, solved)
 
