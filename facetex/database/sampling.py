@@ -1,7 +1,6 @@
 """From a subject's fitted photos to one ear-to-ear texture (section 6.1)."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -52,14 +51,23 @@ def weighted_layers(
 
 def bare(view: View, backdrop: np.ndarray) -> View:
     """The view less its clothing and, unless it is tiny, its rim, where the backdrop may show."""
-    model, count = view.fit.model, len(view.fit.model.mirror)
     if view.fit.width < RIM_WIDTH:
-        colours, weight = view.sample()
-        doubtful = _clothes(model, colours[:count], weight[:count] > 0)
-    else:
-        doubtful = (_samples([view], [backdrop])[1][0, :count] < RIM) & ~regions.features(model)
-    covered = view.paint(doubtful)
-    return replace(view, usable=view.usable & (covered < 0.5))
+        return unclothed(view)
+    model = view.fit.model
+    weights = _samples([view], [backdrop])[1][0, : len(model.mirror)]
+    return _without(view, (weights < RIM) & ~regions.features(model))
+
+
+def unclothed(view: View) -> View:
+    """The view less the clothing that lies where the head has its neck."""
+    fit, last = view.fit, np.subtract(view.usable.shape[::-1], 1)
+    x, y = np.rint(fit.points[:, :2]).astype(int).clip(0, last).T
+    seen = view.usable[y, x] & (fit.camera.facing(fit.normals) > 0)
+    return _without(view, _clothes(fit.model, view.image[y, x], seen))
+
+
+def _without(view: View, vertices: np.ndarray) -> View:
+    return view.within(view.paint(vertices) < 0.5)
 
 
 def backdrop_colours(samples: np.ndarray) -> np.ndarray:

@@ -68,6 +68,12 @@ class View:
         image = greyed(image) if photo.grey else image
         return cls(image, fit.cropped(*origin), usable, photo.grey, origin, noise, found)
 
+    def within(self, mask: np.ndarray) -> View:
+        """With only these of its pixels usable."""
+        view = replace(self, usable=self.usable & mask)
+        view._rasters.update(self._rasters)
+        return view
+
     def shrunk(self, factor: float) -> View:
         """The view box-averaged by ``factor``; itself if that is 1 or less."""
         if factor <= 1:

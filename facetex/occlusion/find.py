@@ -64,12 +64,19 @@ def foreign(photo: Photo, fit: Fit) -> np.ndarray:
         return np.zeros(photo.shape, bool)
     seen = inpainter().run(photo, fit.placement, mirrored=False)
     mask = _in_photo(seen, dilate(_on_canvas(seen, "covers"), 2), photo.shape)
-    if fit.camera.squareness > 0.5:
-        view, model = View.of(photo, fit), fit.model
-        jaw = view.paint(model.face & (model.rest[:, 1] < model.anchors[Landmark.UPPER_LIP, 1]))
-        own = seen.onto(seen.masks["face"] + seen.masks["beard"], jaw.shape, view.origin)
-        mask[view.window] |= (jaw > 0) & (own < LIKELY)
+    view = View.of(photo, fit)
+    mask[view.window] |= beyond_jaw(view, seen)
     return mask
+
+
+def beyond_jaw(view: View, seen: Restoration | None) -> np.ndarray:
+    """The pixels of a frontal view in which the fit has the jaw, and the network sees no face."""
+    model = view.fit.model
+    if seen is None or view.fit.camera.squareness <= 0.5:
+        return np.zeros_like(view.usable)
+    jaw = view.paint(model.face & (model.rest[:, 1] < model.anchors[Landmark.UPPER_LIP, 1]))
+    own = seen.onto(seen.masks["face"] + seen.masks["beard"], jaw.shape, view.origin)
+    return (jaw > 0) & (own < LIKELY)
 
 
 def head_window(
