@@ -28,7 +28,7 @@ from facetex.inference.belief import energy, min_sum
 
 Problem = tuple[np.ndarray, np.ndarray, np.ndarray]
 PACKAGES = (
-    ("jax==0.4.30", "jaxlib==0.4.30", "numba", "typing-extensions"),
+    ("jax", "numba", "typing-extensions"),
     ("--no-deps", "pgmax==0.6.1"),  # It asks for TensorFlow, which it does not use.
 )
 

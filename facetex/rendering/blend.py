@@ -15,8 +15,12 @@ from facetex.rendering.layers import Layer
 EVEN, MISPLACED_CM = 5.0, 0.2
 """The misfit at which the estimate's variance equals the network's, and the landmarks' sigma that
 doubles it."""
-BORROWED, CRISP = 0.8, 0.5
-"""At full detail: the share of the patches' detail that is added, and of the network's own."""
+BORROWED, UNBLURRED = 0.7, 0.5
+"""At full detail: the share that is added of the patches' detail, and of what the estimate lost by
+averaging over where it may be."""
+CRISP, CRISP_CM = {12: 2.0, 24: 3.3, 36: 1.0, 48: 0.25}, 0.13
+"""By the face's width, the gain of an unsharp mask on the network's share, and its radius. A
+smaller face's edges are often misplaced, and a larger one's are near their true strength."""
 FULL_DETAIL = 20
 """Up to this face width all the borrowed detail is added; a larger face shows more of its own."""
 IMPROVED = 0.15
@@ -28,19 +32,20 @@ def weighed(layer: Layer, view: View, estimate: Estimate) -> Layer:
 
     What changes is invisible at the photo's resolution, so it agrees with the input as before.
     """
-    colours, opacity = drawn(view, estimate.mean_texture(), layer.zoom)
+    sharp, opacity = drawn(view, estimate.mean_texture(), layer.zoom)
     weight = estimate_share(layer, view, estimate, opacity)
     # The least error comes from averaging over where the features may really be.
-    mean = colours if estimate.misfit is None else blurred(colours, misplacement(layer, view))
+    mean = sharp if estimate.misfit is None else blurred(sharp, misplacement(layer, view))
     share, pixel = weight[..., None], layer.zoom * view.pixel
-    own = (
-        (1 - share) * layer.opacity[..., None] * (layer.colours - blurred(layer.colours, pixel / 3))
-    )
+    colours = layer.colours + unobserved(share * (mean - layer.colours), pixel)
+    edges = colours - blurred(colours, CRISP_CM * layer.zoom * view.fit.camera.scale)
+    gain = float(np.interp(view.fit.width / view.pixel, list(CRISP), list(CRISP.values())))
+    crisp = gain * layer.face * (1 - weight * opacity)
     return replace(
         layer,
-        colours=layer.colours + unobserved(share * (mean - layer.colours), pixel),
+        colours=colours,
         sigma=layer.sigma * (1 - IMPROVED * weight),
-        understated=share * (colours - mean) + CRISP * own,
+        understated=UNBLURRED * share * (sharp - mean) + crisp[..., None] * edges,
         share=weight * opacity,
     )
 
