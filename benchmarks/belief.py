@@ -1,6 +1,6 @@
 """Ten iterations of belief propagation, beside R and PGMax.
 
-PGMax needs an old JAX, so the benchmark makes it an environment of its own, in `data/work/pgmax`.
+PGMax needs JAX, so the benchmark makes it an environment of its own, in `data/work/pgmax`.
 """
 
 import subprocess
@@ -28,7 +28,7 @@ from facetex.inference.belief import energy, min_sum
 
 Problem = tuple[np.ndarray, np.ndarray, np.ndarray]
 PACKAGES = (
-    ("jax", "numba", "typing-extensions"),
+    ("jax==0.12.2", "numba", "typing-extensions"),
     ("--no-deps", "pgmax==0.6.1"),  # It asks for TensorFlow, which it does not use.
 )
 

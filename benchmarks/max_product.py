@@ -9,7 +9,10 @@ import time
 import numpy as np
 
 if __name__ == "__main__":
+    import jax.extend
     from pgmax import fgraph, fgroup, infer, vgroup
+
+    jax.lib.xla_bridge = jax.extend.backend  # PGMax asks for it by its former name.
 
     with np.load(sys.argv[1]) as problem:
         unary, edges, pairwise = problem.values()
