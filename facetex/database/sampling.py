@@ -67,7 +67,7 @@ def unclothed(view: View) -> View:
 
 
 def _without(view: View, vertices: np.ndarray) -> View:
-    return view.within(view.paint(vertices) < 0.5)
+    return view.within(view.paint(vertices) < 0.25)
 
 
 def backdrop_colours(samples: np.ndarray) -> np.ndarray:

@@ -88,7 +88,7 @@ def _flaws(photo: Photo, fit: Fit) -> dict[str, bool]:
     worn = find_occlusion(photo, fit.placement)
     resolution = restorer().run(photo, fit.placement, mirrored=False).resolution
     return {
-        "covered face": np.sum(worn.get("covers", 0)) > COVERED * fit.width**2,
+        "covered face": int(np.sum(worn.get("covers", 0))) > COVERED * fit.width**2,
         "glasses or sunglasses": "glasses" in worn,
         "very soft": resolution < SOFT * min(fit.width, FACE_WIDTH),
     }

@@ -106,7 +106,7 @@ def _pool(
 ) -> tuple[np.ndarray, ...]:
     height, width = usable.shape
     fine = triangle.shape[0] // height
-    covered = (triangle >= 0).sum()
+    covered = int((triangle >= 0).sum())
     data, columns = np.zeros(3 * covered, np.float32), np.empty(3 * covered, np.int32)
     starts = np.zeros(min(covered, usable.size) + 1, np.int32)
     pixels, coverage = np.empty((len(starts), 2), np.int32), np.empty(len(starts), np.float32)

@@ -26,6 +26,8 @@ except ImportError:  # It has no wheels for Python 3.15.
 
 MAX_PIXELS = 200_000_000
 """The largest image that is read or made."""
+_BEYOND_PILLOW = {("PNG", *kind) for kind in ((16, 2), (16, 4), (16, 6), (2, 0), (4, 0))}
+"""The bit depths and colour types that Pillow does not read whole."""
 
 PHOTO_SUFFIXES = frozenset(
     ".avif .bmp .gif .heic .heif .jfif .jp2 .jpe .jpeg .jpg .pbm .pgm .png .ppm .tif .tiff .webp".split()  # noqa: E501, SIM905
@@ -66,10 +68,11 @@ def decode(source: Encoded | Image.Image, name: str) -> tuple[np.ndarray, bytes 
     with _opened(source, name) as (file, image):
         if isinstance(image, tifffile.TiffPage):
             return _upright(_tiff_samples(image), _orientation(image)), image.iccprofile
-        stored = str(image.tile[0].args) if image.format == "PNG" and image.tile else ""
         image.load()
+        file.seek(24)
+        kind = image.format, *file.read(2)
         file.seek(0)
-        if stored in ("RGB;16B", "RGBA;16B", "LA;16B", "L;2", "L;4"):
+        if kind in _BEYOND_PILLOW:
             samples = imagecodecs.png_decode(file.read())
         elif image.format == "HEIF" and image.info.get("bit_depth", 8) > 8:
             deep = heif.open_heif(file, convert_hdr_to_8bit=False)  # owns the memory until copied

@@ -185,7 +185,7 @@ def _group_updates(
     for wedge in range(len(wedges)):
         starts[wedges[wedge, 1]] += 1
         starts[wedges[wedge, 2]] += 1
-    starts = np.cumsum(starts)
+    starts[:] = np.cumsum(starts)
     updates = np.empty(starts[-1], _UPDATE)
     for wedge in range(len(wedges)):
         for end in (1, 2):

@@ -44,7 +44,7 @@ def draw_covers(
     """
     easel = Easel(image, marks, stock, rng)
     shares = {  # from the face outwards
-        _draw_face_mask: 12,
+        _draw_face_mask: 8,
         draw_spectacles: 22 * eyewear,
         draw_sunglasses: 13 * eyewear,
         _draw_hand: 9,
@@ -52,8 +52,8 @@ def draw_covers(
         _draw_microphone: 2,
         _draw_object: 14,
         _draw_writing: 3,
-        _draw_paint: 8,
-        _draw_scratches: 11,
+        _draw_paint: 12,
+        _draw_scratches: 14,
         _draw_spots: 4,
     }
     odds = np.array(list(shares.values())) / sum(shares.values())
@@ -184,7 +184,7 @@ def _draw_hand(easel: Easel) -> None:
 def _paste_hand(easel: Easel) -> None:
     """A real hand, turned, stretched and given the face's own skin."""
     rng, cm = easel.rng, easel.cm
-    hand = easel.stock.hands[rng.integers(len(easel.stock.hands))]
+    hand = easel.stock.hands[int(rng.integers(len(easel.stock.hands)))]
     axes = heading(rng.normal(0, 0.8) + np.array([0, np.pi / 2])) * (rng.choice([-1, 1]), 1)
     matrix = (
         axes @ (np.eye(2) + rng.normal(0, 0.1, (2, 2))) * rng.uniform(10, 22) * cm / max(hand.shape)
@@ -232,7 +232,7 @@ def _draw_object(easel: Easel) -> None:
         "disc": 40,
         "star": 2 * int(rng.integers(4, 9)),
         "blob": int(rng.integers(4, 14)),
-    }.get(kind, 4)
+    }.get(str(kind), 4)
     outline = heading((np.arange(corners) + 0.5) * 2 * np.pi / corners) * (
         1.41 if corners == 4 else 1
     )

@@ -84,7 +84,7 @@ def photographed(
     blur = rng.uniform(0.2, 1.0) * (1 + (width > 40) * rng.random()) * (rng.random() < 0.17)
     if blur:
         scene = _blurred(scene, blur * factor, rng)
-    kernel = rng.choice(list(KERNELS), p=list(KERNELS.values()))
+    kernel = str(rng.choice(list(KERNELS), p=list(KERNELS.values())))
     if kernel == "aliased" and factor > 2:  # The scene had finer detail than the canvas holds.
         gain = rng.uniform(0, 1.2)
         scene = cv2.addWeighted(scene, 1 + gain, cv2.GaussianBlur(scene, (3, 3), 0), -gain, 0)
@@ -98,7 +98,8 @@ def photographed(
     noise = np.hypot(0.002, np.sqrt(np.mean(difference**2)))
     if factor > 1.5 and rng.random() < 0.06:
         zoom = log_uniform(rng, 1.4, factor)
-        image = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=rng.choice(_ENLARGERS))
+        how = int(rng.choice(_ENLARGERS))
+        image = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=how)
         image = _stored(image, rng.integers(60, 96) if rng.random() < 0.4 else None)
         head = head.scaled(zoom)
     return Degraded(image, head, float(resolution), float(noise), float(blur * factor))

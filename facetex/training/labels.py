@@ -99,7 +99,7 @@ def random_hole(shape: tuple[int, int], points: np.ndarray, rng: np.random.Gener
     """What might be masked: boxes, discs, strokes, both eyes or the lower face."""
     width, hole = Placement.of(points).width, np.zeros(shape, np.uint8)
     if (kind := rng.random()) < 0.14:
-        return region(shape, points[[*BEARD_ZONE, rng.choice([2, 195, 6])]], 0.06 * width)
+        return region(shape, points[[*BEARD_ZONE, int(rng.choice([2, 195, 6]))]], 0.06 * width)
     if kind < 0.28:
         return region(shape, points[EYES[0] + EYES[1]], rng.uniform(0.08, 0.17) * width)
     for _ in range(rng.integers(1, 4)):

@@ -56,10 +56,11 @@ class Losses:
         return (self.batch["point_weights"] * surprisal).mean(1).sum()
 
     def classes(self) -> Tensor:
-        """Each pixel's cross-entropy."""
+        """The root of each sample's cross-entropy, lest a few hopeless covers drown the rest."""
         logits, labels = self.out.logits, self.batch["labels"]
         weights = self.batch["label_weights"] * _class_weights(logits.device)
-        return cross_entropy(logits, labels, weights, reduction="sum") / logits[0, ..., 0].numel()
+        entropy = cross_entropy(logits, labels, weights, reduction="none").sum(3).mean((1, 2))
+        return (entropy + 0.01).sqrt().sum()
 
     def dice(self) -> Tensor:
         """The soft Dice loss of each class that a sample has, so that thin ones count in full."""

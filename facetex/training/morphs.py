@@ -83,9 +83,8 @@ def morphed(
     bumps = rng.normal(0, BUMP * width, (len(POINTS), 2))
     bumps = (bumps + 0.8 * bumps[MIRRORED_POINTS] * (-1, 1)) / _crowding(own[POINTS], width)
     flow = _flow(own[POINTS], bumps, BUMP_SIZE * width, canvas.shape)
-    flow += np.dstack(canvas.coordinates()) * np.float32(
-        rng.normal(0, STRETCH * width) * np.r_[1, -1]
-    )
+    strain = np.float32(rng.normal(0, STRETCH * width) * np.r_[1, -1])
+    flow += canvas.coordinates().transpose(1, 2, 0) * strain
     points = own
     for _ in range(3):  # The flow says where a pixel comes from, so it is inverted.
         where = points[None].astype(np.float32)

@@ -23,7 +23,7 @@ from facetex.training.recipes import RECIPES
 
 logger = logging.getLogger(__name__)
 
-RATE, ADAPTING_RATE = 0.006, 0.003
+RATE, ADAPTING_RATE = 0.006, 0.0025
 CHECKED_BATCHES = 12
 
 

@@ -52,12 +52,14 @@ def draw_traits(rng: np.random.Generator, number: int, mode_count: int) -> Trait
     masculine = number % 4 in (2, 3)
     identity[BUILD] = 0.5 * identity[BUILD] + (0.85 if masculine else -0.85)
     if masculine:
-        hairstyle = rng.choice(["parted", "swept", "cropped", "curly"], p=[0.35, 0.2, 0.3, 0.15])
-        facial_hair = rng.choice(
-            ["shaved", "stubble", "goatee", "beard"], p=[0.72, 0.1, 0.07, 0.11]
+        styles, beards = (
+            ["parted", "swept", "cropped", "curly"],
+            ["shaved", "stubble", "goatee", "beard"],
         )
+        hairstyle = str(rng.choice(styles, p=[0.35, 0.2, 0.3, 0.15]))
+        facial_hair = str(rng.choice(beards, p=[0.72, 0.1, 0.07, 0.11]))
     else:
-        hairstyle, facial_hair = rng.choice(["parted", "swept"], p=[0.65, 0.35]), "none"
+        hairstyle, facial_hair = str(rng.choice(["parted", "swept"], p=[0.65, 0.35])), "none"
     if fairness < 0.25 and hairstyle == "parted":
         hairstyle = "curly"
     identity[HAIR_VOLUME] = 0.45 * identity[HAIR_VOLUME] + (-1.7 if hairstyle == "cropped" else 0.5)
