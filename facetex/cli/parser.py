@@ -99,7 +99,7 @@ def _add_photo_commands(command: Callable[[str, str], argparse.ArgumentParser]) 
     for parser in (complete, restore):
         parser.add_argument("--mask", help="an image whose white is replaced (default: find it)")
         parser.add_argument("--save-mask", metavar="FILE", help="write what was replaced")
-        parser.add_argument("--inpainter", metavar="FILE", help="other weights for covers")
+        parser.add_argument("--segmenter", metavar="FILE", help="other weights for covers")
     kinds = "of glasses, covers and beard (default: glasses,covers)"
     complete.add_argument("--remove", metavar="KIND,...", help=kinds)
 
@@ -144,7 +144,7 @@ def _add_data_commands(command: Callable[[str, str], argparse.ArgumentParser]) -
     add = command("train", "Train the network on sharp photos of faces.").add_argument
     add("folders", metavar="FOLDER", nargs="+", help="photos at any depth, one face in each")
     add("-o", "--output", metavar="NETWORK.onnx", required=True, help="the file to write")
-    add("--task", choices=["restorer", "inpainter"], help="which network (default: restorer)")
+    add("--task", choices=["restorer", "segmenter"], help="which network (default: restorer)")
     add("--steps", metavar="N", type=_count, help="default: as for the shipped weights")
     add("--batch", metavar="N", type=_count, help="samples a step (default: 24)")
     add("--start", metavar="shipped|FILE", help="adapt these weights (default: from scratch)")

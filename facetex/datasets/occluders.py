@@ -1,6 +1,6 @@
 """Occlusion drawn onto a fitted photo, so that what it hides and where it lies are both known.
 
-These are the test covers. They share no code, outline or picture with the inpainter's training.
+These are the test covers. They share no code, outline or picture with the segmenter's training.
 """
 
 from collections.abc import Callable

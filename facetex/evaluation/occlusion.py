@@ -19,6 +19,7 @@ from facetex.evaluation.tables import Line, Row, Table, combined, counted, group
 from facetex.head.fit import Fit
 from facetex.head.ibug import Landmark
 from facetex.imaging.masks import dilate
+from facetex.io.files import composed
 from facetex.io.images import read_image
 from facetex.tasks.complete import complete
 from facetex.tasks.restore import restore
@@ -45,7 +46,7 @@ def jobs(plan: Plan) -> Iterator[Job]:
         files = paths[0].with_name(TAGS), Path(__file__).parents[2] / "data" / TAGS
         tags, bare = next((read_tags(file) for file in files if file.is_file()), {}), []
         for path in plan.some(paths):
-            if (worn := tags.get(path.name, frozenset())) & {"covered", "unsure"}:
+            if (worn := tags.get(composed(path.name), frozenset())) & {"covered", "unsure"}:
                 continue
             if eyewear := sorted(worn & {"glasses", "sunglasses"}):
                 yield Study(removed, path, (eyewear[-1],))

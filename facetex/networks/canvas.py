@@ -127,8 +127,8 @@ class Canvas:
 
 FACE_CANVAS = Canvas(FACE_WIDTH, (128, 128), 63.5 + 65.5j)
 """The face alone, which is enough to find its landmarks, at half the cost of the whole head."""
-INPAINTER_CANVAS = Canvas(128, (192, 192), 95.5 + 95.5j)
-"""The inpainter sees every face at one size, with little around it."""
+SEGMENTER_CANVAS = Canvas(128, (192, 192), 95.5 + 95.5j)
+"""The segmenter sees every face at one size, with little around it."""
 
 
 class Encoded(NamedTuple):

@@ -19,11 +19,11 @@ from facetex.io.images import Photo
 from facetex.networks.canvas import (
     CLASSES,
     FACE_CANVAS,
-    INPAINTER_CANVAS,
     MIRROR,
     MIRRORED_POINTS,
     OUTPUTS,
     POINTS,
+    SEGMENTER_CANVAS,
     ZOOMED_FACE_WIDTH,
     Canvas,
     Encoded,
@@ -269,9 +269,9 @@ def restorer(path: PathLike | None = None) -> Restorer:
     return _opened(Path(path or WEIGHTS), Canvas.whole_head())
 
 
-def inpainter(path: PathLike | None = None) -> Restorer:
-    """The same network trained to find covers and fill holes; it gives no logit or resolution."""
-    return _opened(Path(path or WEIGHTS.with_stem("inpainter")), INPAINTER_CANVAS)
+def segmenter(path: PathLike | None = None) -> Restorer:
+    """The same network trained to tell what covers a face. Only its ``masks`` mean anything."""
+    return _opened(Path(path or WEIGHTS.with_stem("segmenter")), SEGMENTER_CANVAS)
 
 
 def _opened(file: Path, canvas: Canvas) -> Restorer:

@@ -12,7 +12,7 @@ from facetex.imaging.masks import closed, dilate, joined
 from facetex.io.files import PathLike
 from facetex.io.images import Photo
 from facetex.networks.canvas import Placement
-from facetex.networks.restorer import Restoration, inpainter
+from facetex.networks.restorer import Restoration, segmenter
 
 KINDS = {"glasses": ("glasses", "lenses"), "covers": ("cover", "scratch"), "beard": ("beard",)}
 """What can be removed, and the network's classes that make up each."""
@@ -46,11 +46,11 @@ def find_occlusion(
 ) -> dict[str, np.ndarray]:
     """The ``(H, W)`` mask of each of these `KINDS` that is on a head; the absent are left out.
 
-    ``weights`` names another inpainter than the shipped one.
+    ``weights`` names another segmenter than the shipped one.
     """
     if head.width < LEAST_WIDTH:
         return {}
-    seen = inpainter(weights).run(photo, head)
+    seen = segmenter(weights).run(photo, head)
     masks = {kind: _on_canvas(seen, kind) for kind in kinds}
     return {kind: _in_photo(seen, mask, photo.shape) for kind, mask in masks.items() if mask.any()}
 
@@ -62,7 +62,7 @@ def foreign(photo: Photo, fit: Fit) -> np.ndarray:
     """
     if fit.width < LEAST_WIDTH:
         return np.zeros(photo.shape, bool)
-    seen = inpainter().run(photo, fit.placement, mirrored=False)
+    seen = segmenter().run(photo, fit.placement, mirrored=False)
     mask = _in_photo(seen, dilate(_on_canvas(seen, "covers"), 2), photo.shape)
     view = View.of(photo, fit)
     mask[view.window] |= beyond_jaw(view, seen)

@@ -61,7 +61,7 @@ def complete(
     face: int | str | None = None,
     fit: Fit | PathLike | None = None,
     network: PathLike | None = None,
-    inpainter: PathLike | None = None,
+    segmenter: PathLike | None = None,
     save_mask: PathLike | None = None,
     **options: Any,
 ) -> Face:
@@ -73,7 +73,7 @@ def complete(
     mask : a path or an array of the photo's size, white where it is to be replaced; nothing under
         it is ever read. By default the network finds what to ``remove``.
     remove : some of "glasses", "covers" and "beard"; by default the first two.
-    inpainter : other weights to find covers with, from ``facetex train --task inpainter``.
+    segmenter : other weights to find covers with, from ``facetex train --task segmenter``.
     save_mask : an image file for the pixels that were replaced.
     frontal : give the completed head seen from the front, instead of the photo.
     exclude : a subject, or several, to leave out of the database.
@@ -101,7 +101,7 @@ def complete(
     if method in PUBLISHED and examples.layout.symmetric:
         options.setdefault("symmetry", PAPER_SYMMETRY)
     where = {"landmarks": landmarks, "box": box, "face": face, "fit": fit}
-    segment = partial(find_occlusion, kinds=kinds, weights=inpainter)
+    segment = partial(find_occlusion, kinds=kinds, weights=segmenter)
     result = uncovered(photo, examples, hole, segment, where, network, method, options)
     if save_mask is not None:
         write_image(save_mask, np.asarray(result.mask))

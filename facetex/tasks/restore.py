@@ -61,7 +61,7 @@ def restore(
     fit: Fit | PathLike | None = None,
     network: PathLike | None = None,
     mask: ImageSource | None = None,
-    inpainter: PathLike | None = None,
+    segmenter: PathLike | None = None,
     save_mask: PathLike | None = None,
     examples: int = EXAMPLES,
     kappa: float | None = None,
@@ -76,7 +76,7 @@ def restore(
     method : "default" replaces only what is damaged; "paper" redraws the inner face as published.
     landmarks, box, face, fit, network : where the face is, as in `super_resolve`.
     mask : white where the photo is damaged; by default the network finds that.
-    inpainter : other weights to find damage with, as in `complete`.
+    segmenter : other weights to find damage with, as in `complete`.
     save_mask : an image file for the pixels that were replaced.
     examples, seed : how many synthetic faces the keypoints are matched with, and which.
     kappa, patch : the paper method's κ for the shape, and the side n of its texture patches.
@@ -103,7 +103,7 @@ def restore(
         faces, noise = _redrawn(blank, hole, fits, subjects, bank(), options), 0.0
     else:
         clean, noise = _without_grain(blank, hole)
-        segment = partial(find_occlusion, kinds=["covers"], weights=inpainter)
+        segment = partial(find_occlusion, kinds=["covers"], weights=segmenter)
         faces = uncovered(clean, subjects, marked, segment, where, network, method, {}).people
         if not noise and marked is None and not np.any(faces[0].mask):
             message = (

@@ -1,4 +1,4 @@
-"""Random covers and damage drawn over faces, with labels, to train the inpainter."""
+"""Random covers and damage drawn over faces, with labels, to train the segmenter."""
 
 import string
 

@@ -1,9 +1,9 @@
 """The faces to train on: folders of sharp photos labelled by MediaPipe, and studio renders."""
 
-import csv
 import hashlib
 import json
 import logging
+import re
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -21,7 +21,7 @@ from facetex.head.fit import Fit
 from facetex.head.tables import landmark_table
 from facetex.imaging.camera import Camera, rotation_matrix
 from facetex.imaging.masks import around
-from facetex.io.files import PathLike, atomic, read_text
+from facetex.io.files import PathLike, atomic, composed, read_table, read_text
 from facetex.io.images import photos_in, read_photo, to_bytes
 from facetex.networks.canvas import ZOOMED_FACE_WIDTH, Placement
 from facetex.networks.detector import detector
@@ -43,17 +43,16 @@ def held_out(name: str) -> bool:
 
 
 def read_tags(path: PathLike) -> dict[str, frozenset[str]]:
-    """What each photo's face wears, from rows of a file's name and any of `TAGS`."""
+    """What each photo's face wears, from a CSV file with the columns file and tags."""
     tags = {}
-    for number, row in enumerate(csv.reader(read_text(path).splitlines()), 1):
-        name, *cells = [cell.strip() for cell in row] or [""]
-        words = frozenset(" ".join(cells).lower().replace(",", " ").split())
-        if (name and not cells) or not words <= TAGS | {"tags"}:
+    for row in read_table(path, "tags"):
+        name, words = row.get("file"), frozenset(re.findall(r"\w+", row.get("tags", "").lower()))
+        if not words <= TAGS or (words and not name):
             known = ", ".join(sorted(TAGS))
             raise InputError(
-                f"{path}, line {number}: write a file's name, a comma and any of {known}"
+                f"{path}: {name or 'a row'} must have a file and only the tags {known}"
             )
-        tags[name] = words
+        tags[name or ""] = words
     return tags
 
 
@@ -74,7 +73,7 @@ def photo_faces(
         if not len(rows := np.load(kept)):
             logger.warning("Skipped %s: no face found", path)
             continue
-        worn = tags.get(path.name, frozenset())
+        worn = tags.get(composed(path.name), frozenset())
         yield _cropped(TrainingFace(path.name, image, rows[:, :2], bool(rows[0, 2] > 0), worn))
 
 

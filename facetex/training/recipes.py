@@ -1,4 +1,4 @@
-"""What differs between training the restorer and the inpainter: samples, canvases and losses."""
+"""What differs between training the restorer and the segmenter: samples, canvases and losses."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,20 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facetex.networks.canvas import FACE_CANVAS, INPAINTER_CANVAS, ZOOMED_FACE_WIDTH, Canvas
+from facetex.networks.canvas import FACE_CANVAS, SEGMENTER_CANVAS, ZOOMED_FACE_WIDTH, Canvas
 
 
 class Odds(NamedTuple):
-    """The chances of a sample's traits. A pair is for a small face and for a ``large`` one.
-
-    If it ``uncovers``, the picture to learn is the bare face, and only what was hidden counts.
-    """
+    """The chances of a sample's traits. A pair is for a small face and for a ``large`` one."""
 
     no_face: float
     large: float
     cover: tuple[float, float]
     hole: tuple[float, float]
-    uncovers: bool = False
 
 
 class Recipe(NamedTuple):
@@ -36,8 +32,8 @@ class Recipe(NamedTuple):
 
 def _restoring(done: float, rng: np.random.Generator) -> tuple[Canvas, Odds, float]:
     """Most samples show only the face, which halves their cost; at the end, fewer do."""
-    plain = Odds(0.08, 0.12, (0.07, 0.5), (0.03, 0.3))
-    fine = Odds(0, 0.3, (0.1, 0.2), (0.02, 0.1))
+    plain = Odds(0.07, 0.2, (0.07, 0.3), (0.03, 0.9))
+    fine = Odds(0, 0.4, (0.1, 0.2), (0.03, 0.85))
     part = Canvas(ZOOMED_FACE_WIDTH, (160, 160), complex(*rng.normal((79.5, 72), 14)))
     kinds = [
         (FACE_CANVAS, plain, 1.0),
@@ -48,13 +44,13 @@ def _restoring(done: float, rng: np.random.Generator) -> tuple[Canvas, Odds, flo
     return kinds[rng.choice(4, p=(0.7, 0.15, 0.15, 0) if done < 0.8 else (0.3, 0.5, 0.1, 0.1))]
 
 
-def _inpainting(done: float, rng: np.random.Generator) -> tuple[Canvas, Odds, float]:
+def _segmenting(done: float, rng: np.random.Generator) -> tuple[Canvas, Odds, float]:
     """Most samples show a part of the face, which costs less; at the end, fewer do."""
-    odds = Odds(0, 0.85, (0.65, 0.75), (0.35, 0.4), uncovers=True)
+    odds = Odds(0, 0.85, (0.7, 0.8), (0, 0))
     if rng.random() < (0.1 if done < 0.8 else 0.5):
-        return INPAINTER_CANVAS, odds, 0.6
+        return SEGMENTER_CANVAS, odds, 0.6
     middle = complex(*rng.normal((63.5, 64), (9, 11)))
-    return replace(INPAINTER_CANVAS, shape=(128, 128), middle=middle), odds, 1.0
+    return replace(SEGMENTER_CANVAS, shape=(128, 128), middle=middle), odds, 1.0
 
 
 RECIPES = {
@@ -71,16 +67,9 @@ RECIPES = {
         18_000,
         {},
     ),
-    "inpainter": Recipe(
-        _inpainting,
-        {
-            "picture": 1,
-            "sigma": 0.01,
-            "landmarks": 0.02,
-            "classes": 0.5,
-            "dice": 0.12,
-            "rims": 0.06,
-        },
+    "segmenter": Recipe(
+        _segmenting,
+        {"classes": 1, "dice": 0.24, "rims": 0.12},
         18_000,
         {"sunglasses": 3, "glasses": 2},
     ),

@@ -8,13 +8,11 @@ import numpy as np
 from facetex.networks.canvas import FACE_WIDTH, POINTS, Canvas, Placement, encode
 from facetex.training.covers import draw_covers
 from facetex.training.degradations import log_uniform, photographed, relit, toned
-from facetex.training.easel import Stock, soften
+from facetex.training.easel import Stock
 from facetex.training.labels import (
     BEARD,
     CLASSES,
     FACE,
-    GLASSES,
-    LENSES,
     random_hole,
     region,
     rim_rays,
@@ -61,7 +59,7 @@ def draw_sample(
     labels, weights, zone = weak_labels(clean, points, face.tags)
     if not face.trusted:
         weights[..., FACE] = 0
-    drawn, bare_beard = np.zeros(canvas.shape, np.float32), labels[..., BEARD] > 0
+    drawn = np.zeros(canvas.shape, np.float32)
     if rng.random() < (odds.cover[large] if is_face else 0.25):
         scene, covers = draw_covers(clean.copy(), points, stock, rng, eyewear=not zone.any())
         # Away from the face, nothing tells a cover from the backdrop.
@@ -85,11 +83,8 @@ def draw_sample(
     if large:
         width = min(log_uniform(rng, 0.5, 2) * canvas.face_width, canvas.face_width)
     else:
-        width = (
-            log_uniform(rng, 24 if odds.uncovers else 34, 90)
-            if zoomed
-            else np.exp(rng.triangular(1.65, 2.95, 3.95))
-        )
+        least = canvas.face_width / 5
+        width = log_uniform(rng, least, 90) if zoomed else np.exp(rng.triangular(1.65, 2.95, 3.95))
     photo = photographed(scene, canvas, width, rng)
     to_canvas = canvas.matrix(photo.head)
     known = np.ones(photo.image.shape[:2], bool)
@@ -102,7 +97,6 @@ def draw_sample(
     )
     weights *= weight[..., None] > 0.1
     importance = 1.0 if is_face else 0.4
-    hole = np.zeros(canvas.shape, bool)
     if is_face and rng.random() < odds.hole[large]:
         hole = random_hole(canvas.shape, points, rng)
         if drawn.any() and rng.random() < 0.5:
@@ -110,20 +104,9 @@ def draw_sample(
             hole = cv2.dilate((drawn > 0.2).view(np.uint8), reach).view(bool)
         known &= cv2.warpAffine(hole.astype("f4"), to_canvas, known.shape[::-1]) < 0.3
         weights[hole, 1:] = 0
-    # What is hidden is the bare face, so what a photo really wears must not be its target.
-    worn = zone | ("covered" in face.tags)
-    if odds.uncovers:
-        # Drawn eyewear is not removed unasked: that would teach telling it from the real.
-        eyewear = cv2.dilate(labels[..., GLASSES] + labels[..., LENSES], np.ones((9, 9))) > 0
-        hidden = hole | ((drawn > 0.1) & ~eyewear)
-        if hidden[bare_beard].sum() > 0.8 * bare_beard.sum() > 0:  # No beard is invented.
-            worn |= hidden
-        # A fill must be as soft as the photo around it.
-        scene, importance = soften(clean, max(photo.blur, 0.1)), 1.0 if hidden.any() else 0.2
-        weight *= np.where(hidden, ~worn, np.float32(0.03) * ~(eyewear | worn))
-    elif hole.any():
+        # What is hidden is the bare face, so what a photo really wears must not be its target.
         scene, importance = np.where(hole[..., None], clean, scene), 0.4
-        weight *= ~(hole & worn)
+        weight *= ~(hole & (zone | ("covered" in face.tags)))
     if not is_face:
         labels[:], weights[:] = 0, 0
     rays, shown = rim_rays(points, (drawn < 0.1) & (weight > 0.1))
@@ -139,9 +122,7 @@ def draw_sample(
         rays=rays,
         ray_weights=(shown & ("glasses" in face.tags)).astype(np.float32),
         points=((points[POINTS] - middle) / canvas.face_width).astype(np.float32),
-        point_weights=(
-            inside * (is_face and face.trusted and (odds.uncovers or not zoomed))
-        ).astype(np.float32),
+        point_weights=(inside * (is_face and face.trusted and not zoomed)).astype(np.float32),
         is_face=np.float32(is_face),
         resolution=np.float32(photo.resolution),
         noise=np.float32(photo.noise),

@@ -47,7 +47,7 @@ def train(
     ----------
     folders : sharp photos at any depth, each with its face near the centre.
     output : the ``.onnx`` file, which is written at the end.
-    task : "restorer", or "inpainter", which finds covers and fills holes.
+    task : "restorer", or "segmenter", which finds covers.
     steps, batch : how many steps of how many samples; by default, what made the shipped weights.
     start : weights to adapt: "shipped" or an ONNX file. By default training is from scratch.
     tags : a CSV file of what the faces wear. A face that it does not list is taken to be bare.

@@ -1,4 +1,4 @@
-"""The inpainter, on covers that it was not trained on and on real photos."""
+"""The segmenter, on covers that it was not trained on and on real photos."""
 
 import numpy as np
 import pytest

@@ -1,4 +1,4 @@
-"""The inpainter's training covers and weak labels."""
+"""The segmenter's training covers and weak labels."""
 
 import numpy as np
 import pytest
