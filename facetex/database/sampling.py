@@ -12,6 +12,7 @@ from facetex.head.view import View
 from facetex.io.images import white_of
 from facetex.mesh.bumps import nearest_distance
 from facetex.mesh.stitch import smoothed, stitch
+from facetex.networks.restorer import Restoration
 
 FIRST_VIEW_PREFERENCE = 2.5
 """The views are separate shots that never align exactly, so one of them supplies the features."""
@@ -59,11 +60,22 @@ def bare(view: View, backdrop: np.ndarray) -> View:
 
 
 def unclothed(view: View) -> View:
-    """The view less the clothing that lies where the head has its neck."""
+    """The view less the clothing that lies where the head has its neck or jaw."""
     fit, last = view.fit, np.subtract(view.usable.shape[::-1], 1)
+    view = view.within(~beyond_jaw(view, view.restoration))
     x, y = np.rint(fit.points[:, :2]).astype(int).clip(0, last).T
     seen = view.usable[y, x] & (fit.camera.facing(fit.normals) > 0)
     return _without(view, _clothes(fit.model, view.image[y, x], seen))
+
+
+def beyond_jaw(view: View, seen: Restoration | None) -> np.ndarray:
+    """The pixels of a frontal view in which the fit has the jaw, and the network sees no face."""
+    model = view.fit.model
+    if seen is None or view.fit.camera.squareness <= 0.5:
+        return np.zeros_like(view.usable)
+    jaw = view.paint(model.face & (model.rest[:, 1] < model.anchors[Landmark.UPPER_LIP, 1]))
+    own = seen.onto(seen.masks["face"] + seen.masks["beard"], jaw.shape, view.origin)
+    return (jaw > 0) & (own < 0.2)
 
 
 def _without(view: View, vertices: np.ndarray) -> View:

@@ -5,7 +5,6 @@ scikit-image's isotropic operations do the same, and take ten times as long.
 
 import cv2
 import numpy as np
-from scipy import ndimage
 
 
 def around(mask: np.ndarray, margin: int) -> tuple[slice, slice]:
@@ -33,5 +32,5 @@ def opened(mask: np.ndarray, radius: float) -> np.ndarray:
 
 def joined(mask: np.ndarray, seeds: np.ndarray) -> np.ndarray:
     """The connected parts of a mask that hold a seed."""
-    labels, _ = ndimage.label(mask, np.ones((3, 3)))
+    _, labels = cv2.connectedComponents(mask.astype(np.uint8))
     return mask & np.isin(labels, np.unique(labels[seeds]))

@@ -6,18 +6,23 @@ import numpy as np
 from facetex.head import regions
 from facetex.head.view import View
 from facetex.imaging.inpaint import inpaint
-from facetex.imaging.resample import LUMINANCE, blurred, pull_push
+from facetex.imaging.masks import dilate
+from facetex.imaging.resample import LUMINANCE, blurred, pull_push, shrink
 from facetex.networks.restorer import Restoration
 
 BLACK = np.float32(0.06)
 """Added before taking ratios, so that dark pixels' noise does not count."""
 SMALL, REACH, SEAM = 0.18, 1.5, 0.35
 """A `SMALL` log ratio at the rim is carried `REACH` centimetres inward, and the rest `SEAM`."""
+RESOLVED = 80
+"""The resolution from which the network cannot tell a photo from a sharp one."""
+OUTLINE = 0.3
+"""Centimetres by which a fit may miss the head's outline."""
 FINE = 0.4
 """Centimetres. What is finer than this the network blurs, and real patches have."""
 EYE_SHARE, SKIN_SHARE, BROAD = 0.65, 0.35, 0.6
 """How much of one side's detail under `BROAD` centimetres the other has: lashes, then freckles."""
-MISFIT_GAIN = 2.4
+MISFIT_GAIN = 3.5
 """How many times worse the examples do in a hole than on the pixels that they were fitted to."""
 MONOCHROME, COLOURED = 1.5 / 255, 3 / 255
 """How far a toned print's pixels stray from one tone curve, and a colour photo's at least."""
@@ -36,6 +41,9 @@ def inpaint_face(
         variances; without one, the drawn head replaces the filling.
     """
     scale, hole = view.fit.camera.scale, ~view.usable
+    if proposal is not None:  # A fill must be as soft as the photo around it.
+        lacking = max(proposal.resolution**-2 - RESOLVED**-2, 0) ** 0.5
+        colours = blurred(colours, lacking * view.fit.width / 1.5)
     difference = np.log((view.image + BLACK) / (colours.clip(0) + BLACK))
     # A large difference is a lip, a nostril or a stray hair, and says nothing of nearby skin.
     small = difference.clip(-SMALL, SMALL) * opacity[..., None]
@@ -48,7 +56,24 @@ def inpaint_face(
         share = sigma**2 / (sigma**2 + MISFIT_GAIN**2 * misfit)
         broad = blurred(change, FINE * scale)
         change = share[..., None] * broad + np.minimum(1.8 * share, 1)[..., None] * (change - broad)
-    return view.image + (hole * opacity)[..., None] * change.astype(np.float32)
+    change += (1 - opacity[..., None]) * (_outlined(view) - view.image - change)
+    return view.image + hole[..., None] * change.astype(np.float32)
+
+
+def _outlined(view: View) -> np.ndarray:
+    """The crop, with the head and what lies beside it carried apart into the depths of the hole.
+
+    The first filling blurs the two into each other, but near the rim it knows best.
+    """
+    reach, head = OUTLINE * view.fit.camera.scale, shrink(view.raster.mask, view.refinement)
+    sides = [view.usable & dilate(side, -reach) for side in (head > 0.5, head <= 0.5)]
+    if not all(side.any() for side in sides):
+        return view.image
+    inside, outside = (pull_push(view.image, side) for side in sides)
+    inner = dilate(view.paint(view.fit.model.face | view.fit.model.mouth) > 0.5, -3 * reach)
+    deep = blurred((dilate(~view.usable, -reach) & ~inner).astype(np.float32), reach / 2)
+    apart = outside + blurred(head, reach / 4)[..., None] * (inside - outside)
+    return view.image + deep[..., None] * (apart - view.image)
 
 
 def with_mirrored_detail(view: View, colours: np.ndarray) -> np.ndarray:

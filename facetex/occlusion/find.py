@@ -2,11 +2,14 @@
 
 from collections.abc import Collection, Iterable
 
+import cv2
 import numpy as np
+from scipy import ndimage
+from scipy.special import expit, logit
 
+from facetex.database.sampling import beyond_jaw
 from facetex.errors import InputError
 from facetex.head.fit import Fit
-from facetex.head.ibug import Landmark
 from facetex.head.view import View
 from facetex.imaging.masks import closed, dilate, joined
 from facetex.io.files import PathLike
@@ -19,8 +22,10 @@ KINDS = {"glasses": ("glasses", "lenses"), "covers": ("cover", "scratch"), "bear
 USUAL = ("glasses", "covers")
 PRESENT = {"glasses": (0.7, 0.006), "covers": (0.9, 0.002), "beard": (0.5, 0.01)}
 """A kind is there if it has this probability over this area of the face, in squared widths."""
-LIKELY = 0.2
-"""Hysteresis: the pixels above this count too, if they join those. What is left shows badly."""
+SEED, LIKELY = 0.5, {"glasses": 0.2, "covers": 0.25, "beard": 0.2}
+"""Hysteresis: the likely pixels count if they join a seed. What is left shows badly."""
+BINS, MOST_EVIDENCE = 24, 6.0
+"""The colour histograms' bins along each axis, and the log odds that a colour can add."""
 REACH = 0.22
 """Face widths beyond the face's outline at which the head ends."""
 LEAST_WIDTH = 24
@@ -51,8 +56,7 @@ def find_occlusion(
     if head.width < LEAST_WIDTH:
         return {}
     seen = segmenter(weights).run(photo, head)
-    masks = {kind: _on_canvas(seen, kind) for kind in kinds}
-    return {kind: _in_photo(seen, mask, photo.shape) for kind, mask in masks.items() if mask.any()}
+    return {kind: _outlined(photo, seen, kind) for kind in kinds if _is_present(seen, kind)}
 
 
 def foreign(photo: Photo, fit: Fit) -> np.ndarray:
@@ -60,23 +64,15 @@ def foreign(photo: Photo, fit: Fit) -> np.ndarray:
 
     They are its covers, and the collar or backdrop that shows where a frontal fit has the jaw.
     """
+    mask = np.zeros(photo.shape, bool)
     if fit.width < LEAST_WIDTH:
-        return np.zeros(photo.shape, bool)
+        return mask
     seen = segmenter().run(photo, fit.placement, mirrored=False)
-    mask = _in_photo(seen, dilate(_on_canvas(seen, "covers"), 2), photo.shape)
     view = View.of(photo, fit)
+    if _is_present(seen, "covers"):
+        mask[view.window] = dilate(_outlined(photo, seen, "covers")[view.window], fit.width / 64)
     mask[view.window] |= beyond_jaw(view, seen)
     return mask
-
-
-def beyond_jaw(view: View, seen: Restoration | None) -> np.ndarray:
-    """The pixels of a frontal view in which the fit has the jaw, and the network sees no face."""
-    model = view.fit.model
-    if seen is None or view.fit.camera.squareness <= 0.5:
-        return np.zeros_like(view.usable)
-    jaw = view.paint(model.face & (model.rest[:, 1] < model.anchors[Landmark.UPPER_LIP, 1]))
-    own = seen.onto(seen.masks["face"] + seen.masks["beard"], jaw.shape, view.origin)
-    return (jaw > 0) & (own < LIKELY)
 
 
 def head_window(
@@ -87,20 +83,47 @@ def head_window(
     return np.s_[top:bottom, left:right], (left, top)
 
 
-def _on_canvas(seen: Restoration, kind: str) -> np.ndarray:
-    """One kind's pixels. It must show on the face itself, and is then followed over the head."""
-    width, face = seen.canvas.face_width, seen.canvas.oval > 0
-    probability = sum(seen.masks[name] for name in KINDS[kind]) * dilate(face, REACH * width)
+def _is_present(seen: Restoration, kind: str) -> bool:
     least, area = PRESENT[kind]
-    if (sure := face & (probability > least)).sum() < area * width**2:
-        return np.zeros_like(sure)
-    mask = joined(closed(probability > LIKELY, 2), sure)
-    return dilate(mask, 1) if kind == "glasses" else mask  # Frames have shadows and halos.
+    return (
+        _probability(seen, kind) * seen.canvas.oval > least
+    ).sum() > area * seen.canvas.face_width**2
 
 
-def _in_photo(seen: Restoration, mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    whole, (window, origin) = np.zeros(shape, bool), head_window(seen, shape)
-    whole[window] = (
-        seen.onto(np.pad(mask[1:-1, 1:-1], 1).astype("f4"), whole[window].shape, origin) > 0.4
-    )
+def _probability(seen: Restoration, kind: str) -> np.ndarray:
+    return np.sum([seen.masks[name] for name in KINDS[kind]], axis=0)
+
+
+def _outlined(photo: Photo, seen: Restoration, kind: str) -> np.ndarray:
+    """One kind's pixels in the photo, followed over the head."""
+    whole, (window, origin) = np.zeros(photo.shape, bool), head_window(seen, photo.shape)
+    near = dilate(seen.canvas.oval > 0, REACH * seen.canvas.face_width)
+    maps = np.dstack([_probability(seen, kind), np.pad(near[1:-1, 1:-1], 1)])
+    probability, head = cv2.split(seen.onto(maps, whole[window].shape, origin))
+    head, pixel = head > 0.5, seen.head.width / seen.canvas.face_width
+    seeds, probability = head & (probability > SEED), probability * head
+    if kind == "covers":
+        probability[head] = _by_colour(probability[head], Photo(photo.samples[window]).pixels[head])
+    mask = joined(closed(probability > LIKELY[kind], 1.5 * pixel), seeds)
+    whole[window] = dilate(mask, pixel) if kind == "glasses" else mask  # Frames have halos.
     return whole
+
+
+def _by_colour(probability: np.ndarray, colours: np.ndarray) -> np.ndarray:
+    """Pixels' probabilities, given the colour histograms of the cover and of the rest.
+
+    As in GrabCut, the two are estimated in turns. A cover then ends where its colours do.
+    """
+    shape, prior = (BINS,) * 3, logit(probability.clip(0.002, 0.999))
+    cell = np.ravel_multi_index(
+        tuple(np.rint(colours.clip(0, 1).T * (BINS - 1)).astype(int)), shape
+    )
+    for _ in range(2):
+        cover, rest = (
+            np.bincount(cell, share * (share > 0.5), BINS**3).reshape(shape) / (share.sum() + 1)
+            for share in (probability, 1 - probability)
+        )
+        cover, rest = (ndimage.gaussian_filter(counts, 0.6) + 1e-6 for counts in (cover, rest))
+        evidence = np.log(cover / rest).clip(-MOST_EVIDENCE, MOST_EVIDENCE)
+        probability = expit(prior + evidence.ravel()[cell])
+    return probability

@@ -16,10 +16,11 @@ from facetex.networks.canvas import MIRROR
 INNER_LIPS = [13, 14]
 KAPPA = 20.0
 """Neighbouring landmarks share their errors, so together they count for this much less."""
-JITTER, GUESSED = 0.08, 5.0
+JITTER, GUESSED = 0.08, 12.0
 """Centimetres by which any landmark is off, and how many times more one that is hidden."""
 EXPOSURE = 0.15
-"""The deviation of a face's log brightness that says nothing of its skin."""
+"""The deviation of a face's log brightness that says nothing of its skin. Less would suit a
+studio, but a dim photo would then get a darker person's features."""
 
 
 def completed_landmarks(

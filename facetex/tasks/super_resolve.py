@@ -113,7 +113,6 @@ def _with_examples(
     from facetex.fitting.footage import view_footage
     from facetex.head.view import View
     from facetex.inference.estimators import PUBLISHED, checked_options, estimate
-    from facetex.occlusion.find import beyond_jaw
     from facetex.rendering.blend import detailed
     from facetex.rendering.frames import Joined, join
     from facetex.rendering.head import TexturedHead, pictured
@@ -128,11 +127,8 @@ def _with_examples(
         fits = (view.in_photo(view.fit) for view in views)  # The paper sees the pixels as they are.
         return Joined.apart(photos, list(map(View.of, photos, fits, strict=True)))
 
-    def skin(view: View) -> View:
-        return unclothed(view.within(~beyond_jaw(view, view.restoration)))
-
     people = list(map(gathered, seen))
-    shown = [list(map(skin, one.keys)) if cleaned else one.keys for one in people]
+    shown = [list(map(unclothed, one.keys)) if cleaned else one.keys for one in people]
     solved = [estimate(views, examples, method, **options) for views in shown]
     smooth = [person.least_error(its, scale) for person, its in zip(people, solved, strict=True)]
     found, known = people[0].views[0].restoration, solved[0].misfit is not None
