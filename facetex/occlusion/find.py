@@ -85,9 +85,8 @@ def head_window(
 
 def _is_present(seen: Restoration, kind: str) -> bool:
     least, area = PRESENT[kind]
-    return (
-        _probability(seen, kind) * seen.canvas.oval > least
-    ).sum() > area * seen.canvas.face_width**2
+    sure = _probability(seen, kind) * seen.canvas.oval > least
+    return sure.sum() > area * seen.canvas.face_width**2
 
 
 def _probability(seen: Restoration, kind: str) -> np.ndarray:
@@ -115,9 +114,8 @@ def _by_colour(probability: np.ndarray, colours: np.ndarray) -> np.ndarray:
     As in GrabCut, the two are estimated in turns. A cover then ends where its colours do.
     """
     shape, prior = (BINS,) * 3, logit(probability.clip(0.002, 0.999))
-    cell = np.ravel_multi_index(
-        tuple(np.rint(colours.clip(0, 1).T * (BINS - 1)).astype(int)), shape
-    )
+    levels = np.rint(colours.clip(0, 1) * (BINS - 1)).astype(int)
+    cell = np.ravel_multi_index(tuple(levels.T), shape)
     for _ in range(2):
         cover, rest = (
             np.bincount(cell, share * (share > 0.5), BINS**3).reshape(shape) / (share.sum() + 1)

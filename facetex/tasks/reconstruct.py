@@ -47,9 +47,8 @@ def reconstruct(
     """A textured head from views of one person, each with its own pose, size and colour cast.
 
     Sharp views keep their own pixels, a small face is enlarged, and the database supplies the rest.
-    The result's picture is
-    the head from the front, in the first view's colours. A photo that cannot be fitted is named in
-    a warning and left out.
+    The result's picture is the head from the front, in the first view's colours. A photo that
+    cannot be fitted is named in a warning and left out.
 
     Parameters
     ----------
