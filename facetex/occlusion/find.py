@@ -20,9 +20,9 @@ from facetex.networks.restorer import Restoration, segmenter
 KINDS = {"glasses": ("glasses", "lenses"), "covers": ("cover", "scratch"), "beard": ("beard",)}
 """What can be removed, and the network's classes that make up each."""
 USUAL = ("glasses", "covers")
-PRESENT = {"glasses": (0.7, 0.006), "covers": (0.9, 0.002), "beard": (0.5, 0.01)}
+PRESENT = {"glasses": (0.7, 0.006), "covers": (0.8, 0.004), "beard": (0.5, 0.01)}
 """A kind is there if it has this probability over this area of the face, in squared widths."""
-SEED, LIKELY = 0.5, {"glasses": 0.2, "covers": 0.25, "beard": 0.2}
+SEED, LIKELY = 0.5, 0.25
 """Hysteresis: the likely pixels count if they join a seed. What is left shows badly."""
 BINS, MOST_EVIDENCE = 24, 6.0
 """The colour histograms' bins along each axis, and the log odds that a colour can add."""
@@ -103,7 +103,7 @@ def _outlined(photo: Photo, seen: Restoration, kind: str) -> np.ndarray:
     seeds, probability = head & (probability > SEED), probability * head
     if kind == "covers":
         probability[head] = _by_colour(probability[head], Photo(photo.samples[window]).pixels[head])
-    mask = joined(closed(probability > LIKELY[kind], 1.5 * pixel), seeds)
+    mask = joined(closed(probability > LIKELY, 1.5 * pixel), seeds)
     whole[window] = dilate(mask, pixel) if kind == "glasses" else mask  # Frames have halos.
     return whole
 

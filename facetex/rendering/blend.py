@@ -23,8 +23,8 @@ CRISP, CRISP_CM = {12: 2.0, 24: 3.3, 36: 1.0, 48: 0.25}, 0.13
 smaller face's edges are often misplaced, and a larger one's are near their true strength."""
 FULL_DETAIL = 20
 """Up to this face width all the borrowed detail is added; a larger face shows more of its own."""
-IMPROVED = 0.15
-"""The share of the network's error that goes where the estimate takes its place."""
+UNDERRATED, IMPROVED = 1.15, 0.25
+"""The picture's error over the network's sigma, and its share that goes with the estimate."""
 
 
 def weighed(layer: Layer, view: View, estimate: Estimate) -> Layer:
@@ -44,7 +44,7 @@ def weighed(layer: Layer, view: View, estimate: Estimate) -> Layer:
     return replace(
         layer,
         colours=colours,
-        sigma=layer.sigma * (1 - IMPROVED * weight),
+        sigma=UNDERRATED * layer.sigma * (1 - IMPROVED * weight),
         understated=UNBLURRED * share * (sharp - mean) + crisp[..., None] * edges,
         share=weight * opacity,
     )

@@ -64,13 +64,13 @@ RECIPES = {
             "face": 0.008,
             "quality": 0.004,
         },
-        18_000,
+        12_000,
         {},
     ),
     "segmenter": Recipe(
         _segmenting,
         {"classes": 1, "dice": 0.24, "rims": 0.12},
-        18_000,
+        6_000,
         {"sunglasses": 3, "glasses": 2},
     ),
 }
