@@ -95,13 +95,16 @@ def with_mirrored_detail(view: View, colours: np.ndarray) -> np.ndarray:
     return colours + blurred(maps[..., 2], 1.0)[..., None] * opposite
 
 
-def blended(image: np.ndarray, guide: np.ndarray, known: np.ndarray, scale: float) -> np.ndarray:
+def blended(
+    image: np.ndarray, guide: np.ndarray, known: np.ndarray, skin: np.ndarray, scale: float
+) -> np.ndarray:
     """The guide, made to meet the ``known`` pixels of an image and to have their tone and grain.
 
-    ``scale`` is in pixels a centimetre.
+    The grain is that of the ``skin``, since hair would pass for it. ``scale`` is in pixels a
+    centimetre.
     """
     seam = inpaint((image - guide) @ LUMINANCE[:, None], ~known, SEAM * scale)
-    grain = _missing_grain(image, guide, known, scale)
+    grain = _missing_grain(image, guide, known & skin, ~known, scale)
     return toned_like((guide + seam + BLACK) * (1 + grain) - BLACK, image[known]).clip(0, 1)
 
 
@@ -122,17 +125,17 @@ def toned_like(image: np.ndarray, pixels: np.ndarray) -> np.ndarray:
 
 
 def _missing_grain(
-    image: np.ndarray, guide: np.ndarray, known: np.ndarray, scale: float
+    image: np.ndarray, guide: np.ndarray, known: np.ndarray, hole: np.ndarray, scale: float
 ) -> np.ndarray:
     """Relative noise ``(H, W, 1)`` that makes the guide as grainy as the known pixels."""
     noise = np.random.default_rng(0).standard_normal(known.shape, np.float32)
     noise = blurred(noise, max(0.5, 0.02 * scale))
-    if known.all() or not known.any():
+    if not (known.any() and hole.any()):
         return 0 * noise[..., None]
 
     def power(plane: np.ndarray, where: np.ndarray) -> float:  # The median ignores edges.
         return float(np.median(np.abs(plane - blurred(plane, 1.0))[where]) ** 2)
 
     real, drawn = (np.log(one[..., 1].clip(0) + BLACK) for one in (image, guide))
-    lacking = max(power(real, known) / 2 - power(drawn, ~known), 0)
+    lacking = max(power(real, known) / 2 - power(drawn, hole), 0)
     return noise[..., None] * np.float32((lacking / power(noise, known)) ** 0.5)

@@ -168,9 +168,8 @@ def uncovered(
         colours = with_mirrored_detail(view, layer.colours) if mirror else layer.colours
         guide = inpaint_face(view, colours, layer.opacity, proposals[rank] if proposals else None)
         known = ~hole[view.window] & (view.usable | unknown[view.window])
-        return blended(
-            Photo(blank.samples[view.window]).pixels, guide, known, view.fit.camera.scale
-        )
+        pixels = Photo(blank.samples[view.window]).pixels
+        return blended(pixels, guide, known, layer.opacity > 0.5, view.fit.camera.scale)
 
     def draw(estimates: Sequence[Any]) -> list[Face]:
         whole = replace(blank, samples=blank.samples.copy())
