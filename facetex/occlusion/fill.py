@@ -55,7 +55,7 @@ def inpaint_face(
         misfit = np.square(view.image - colours)[skin].mean() if skin.any() else np.inf
         share = sigma**2 / (sigma**2 + MISFIT_GAIN**2 * misfit)
         broad = blurred(change, FINE * scale)
-        change = share[..., None] * broad + np.minimum(1.8 * share, 1)[..., None] * (change - broad)
+        change = share[..., None] * broad + np.minimum(3 * share, 1)[..., None] * (change - broad)
     change += (1 - opacity[..., None]) * (_outlined(view) - view.image - change)
     return view.image + hole[..., None] * change.astype(np.float32)
 

@@ -20,7 +20,7 @@ from facetex.networks.restorer import Restoration, segmenter
 KINDS = {"glasses": ("glasses", "lenses"), "covers": ("cover", "scratch"), "beard": ("beard",)}
 """What can be removed, and the network's classes that make up each."""
 USUAL = ("glasses", "covers")
-PRESENT = {"glasses": (0.7, 0.006), "covers": (0.8, 0.004), "beard": (0.5, 0.01)}
+PRESENT = {"glasses": (0.7, 0.006), "covers": (0.8, 0.006), "beard": (0.8, 0.01)}
 """A kind is there if it has this probability over this area of the face, in squared widths."""
 SEED, LIKELY = 0.5, 0.25
 """Hysteresis: the likely pixels count if they join a seed. What is left shows badly."""
@@ -102,7 +102,10 @@ def _outlined(photo: Photo, seen: Restoration, kind: str) -> np.ndarray:
     head, pixel = head > 0.5, seen.head.width / seen.canvas.face_width
     seeds, probability = head & (probability > SEED), probability * head
     if kind == "covers":
-        probability[head] = _by_colour(probability[head], Photo(photo.samples[window]).pixels[head])
+        rows, columns = window
+        shown = head & (photo.opacity(*origin, columns.stop, rows.stop) > 0.5)
+        pixels = Photo(photo.samples[window]).pixels
+        probability[shown] = _by_colour(probability[shown], pixels[shown])
     mask = joined(closed(probability > LIKELY, 1.5 * pixel), seeds)
     whole[window] = dilate(mask, pixel) if kind == "glasses" else mask  # Frames have halos.
     return whole

@@ -154,4 +154,4 @@ def test_a_killed_build_resumes_and_its_database_serves_every_command(small, her
     error = np.abs(read_photo("o.png").pixels - read_photo("large.png").pixels)
     assert error[120:240, 90:200].mean() < 0.03
     assert main(["evaluate", "table1", "--quick", "--jobs", "1", "--database", "my.db"]) == 0
-    assert "2 of 6 subjects are tested" in Path("evaluation/summary.md").read_text("utf-8")
+    assert "Table 1, ambient light (2)" in Path("evaluation/summary.md").read_text("utf-8")

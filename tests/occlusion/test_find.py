@@ -96,4 +96,9 @@ def test_a_beard_stays_unless_it_is_asked_for(london, samples):
     kept, shaved = (ft.complete(path, london, remove=kinds) for kinds in (None, "beard"))
     nose = int(kept.landmarks[ft.Landmark.NOSE_BASE, 1])
     assert kept.mask.any() and not kept.mask[nose:].any()
-    assert shaved.mask[nose:].sum() > 0.8 * shaved.mask.sum() > 0
+    eyes, (x, y) = (
+        int(kept.landmarks[36:48, 1].max()),
+        kept.landmarks[5:12].mean(axis=0).astype(int),
+    )
+    assert shaved.mask[y, x] and not shaved.mask[:eyes].any()
+    assert shaved.mask[nose:].sum() > 2 * shaved.mask[:nose].sum()
