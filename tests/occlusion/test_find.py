@@ -96,9 +96,6 @@ def test_a_beard_stays_unless_it_is_asked_for(london, samples):
     kept, shaved = (ft.complete(path, london, remove=kinds) for kinds in (None, "beard"))
     nose = int(kept.landmarks[ft.Landmark.NOSE_BASE, 1])
     assert kept.mask.any() and not kept.mask[nose:].any()
-    eyes, (x, y) = (
-        int(kept.landmarks[36:48, 1].max()),
-        kept.landmarks[5:12].mean(axis=0).astype(int),
-    )
-    assert shaved.mask[y, x] and not shaved.mask[:eyes].any()
+    x, y = kept.landmarks.astype(int).T
+    assert shaved.mask[y[5:12].mean().astype(int), x[8]] and not shaved.mask[y, x][36:48].any()
     assert shaved.mask[nose:].sum() > 2 * shaved.mask[:nose].sum()

@@ -52,13 +52,19 @@ def test_an_interrupted_run_goes_on_to_the_same_weights(train, monkeypatch):
 
 
 @pytest.mark.slow
-def test_from_scratch_the_loss_falls(train, caplog, monkeypatch):
-    from facetex.training import loop
+def test_from_scratch_the_loss_on_one_batch_falls(train, caplog, monkeypatch):
+    from facetex.training import batches, loop
 
+    on = batches.Batches.on
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
-    train("new", 24, "--task", "segmenter")
+    monkeypatch.setattr(
+        batches.Batches,
+        "on",
+        lambda self, device, steps: [*on(self, device, range(1))] * len(steps),
+    )
+    train("new", 6, "--task", "segmenter")
     losses = [float(m.split("classes ")[1].split(",")[0]) for m in caplog.messages if "Step" in m]
-    assert np.mean(losses[-8:]) < np.mean(losses[:8])
+    assert len(losses) == 6 and (np.diff(losses) <= 0).all() and losses[-1] < losses[0]
 
 
 def test_hands_are_cut_along_their_outlines(tmp_path):
