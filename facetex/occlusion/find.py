@@ -98,8 +98,8 @@ def _outlined(photo: Photo, seen: Restoration, kind: str) -> np.ndarray:
     whole, (window, origin) = np.zeros(photo.shape, bool), head_window(seen, photo.shape)
     near = dilate(seen.canvas.oval > 0, REACH * seen.canvas.face_width)
     maps = np.dstack([_probability(seen, kind), np.pad(near[1:-1, 1:-1], 1)])
-    probability, head = cv2.split(seen.onto(maps, whole[window].shape, origin))
-    head, pixel = head > 0.5, seen.head.width / seen.canvas.face_width
+    probability, inside = cv2.split(seen.onto(maps, whole[window].shape, origin))
+    head, pixel = inside > 0.5, seen.head.width / seen.canvas.face_width
     seeds, probability = head & (probability > SEED), probability * head
     if kind == "covers":
         rows, columns = window
