@@ -20,6 +20,8 @@ GRAZING = 0.15
 """Under the chin no view is good, and weights below this would let the backdrop's fringe in."""
 RIM, RIM_WIDTH = 0.3, 40
 """The weight below which a sample is on the rim, and the face width that can spare its rim."""
+JAW_WIDTH = 16
+"""A narrower face cannot spare the pixels along its jaw."""
 
 
 def subject_texture(
@@ -71,7 +73,7 @@ def unclothed(view: View) -> View:
 def beyond_jaw(view: View, seen: Restoration | None) -> np.ndarray:
     """The pixels of a frontal view in which the fit has the jaw, and the network sees no face."""
     model = view.fit.model
-    if seen is None or view.fit.camera.squareness <= 0.5:
+    if seen is None or view.fit.camera.squareness <= 0.5 or view.fit.width < JAW_WIDTH:
         return np.zeros_like(view.usable)
     jaw = view.paint(model.face & (model.rest[:, 1] < model.anchors[Landmark.UPPER_LIP, 1]))
     own = seen.onto(seen.masks["face"] + seen.masks["beard"], jaw.shape, view.origin)

@@ -110,7 +110,8 @@ def _view(
 def aligned(view: View, database: Database, *, shared: bool = False) -> View:
     """With the fit refined against the pixels, unless the landmarks of a sharp face suffice."""
     fit = view.fit
-    if fit.source == "mediapipe" or (fit.width >= SHARP_WIDTH and fit.landmark_sigma_cm < 0.1):
+    frontal = fit.source == "mediapipe" and fit.camera.squareness > 0.5
+    if frontal or (fit.width >= SHARP_WIDTH and fit.landmark_sigma_cm < 0.1):
         return view
     return replace(view, fit=align(view, database, shared=shared))
 
