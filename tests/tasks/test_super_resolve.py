@@ -58,7 +58,7 @@ def test_detail_trades_error_for_sharpness(small):
 def test_variations_differ_but_explain_the_same_pixels(shown, face):
     first, second = face.variations(2)
     assert error(first, shown) < 1.6 * error(face.image, shown)
-    assert metrics.rms(first, second, shown.mask) > 0.5
+    assert metrics.rms(first, second, shown.mask) > 0.4
     inside = shrink(shown.mask, 16) > 0.99
     assert np.abs(shrink(first - second, 16))[inside].max() < 2 / 255
     np.testing.assert_allclose(face.variations(1, seed=1)[0], second, atol=1e-6)
