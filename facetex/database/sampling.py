@@ -67,7 +67,7 @@ def unclothed(view: View) -> View:
     view = view.within(~beyond_jaw(view, view.restoration))
     x, y = np.rint(fit.points[:, :2]).astype(int).clip(0, last).T
     seen = view.usable[y, x] & (fit.camera.facing(fit.normals) > 0)
-    return _without(view, _clothes(fit.model, view.image[y, x], seen))
+    return _without(view, _clothes(fit.model, view.image[y, x].clip(0), seen))
 
 
 def beyond_jaw(view: View, seen: Restoration | None) -> np.ndarray:
